@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.18)
+project(critbatch VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Critical batch size, step size and MPI rank count for least-squares SGD")
+
+option(CRITBATCH_TESTS "Build the tests and benchmarks, where check is installed" ON)
+option(CRITBATCH_WERROR "Treat compiler warnings as errors" OFF)
+option(CRITBATCH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
+                    -Wmissing-prototypes -Wformat=2 -Wvla)
+# Only the kernels may fuse a multiply and an add, so that all else rounds alike on every node.
+add_compile_options(-ffp-contract=off)
+if(CRITBATCH_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CRITBATCH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src)
+if(CRITBATCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

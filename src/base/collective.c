@@ -1,0 +1,67 @@
+#include "base/collective.h"
+
+/* MPI counts are ints. */
+static const size_t PIECE = (size_t)1 << 27;
+
+static int piece_at(size_t done, size_t count) {
+    return (int)(count - done < PIECE ? count - done : PIECE);
+}
+
+cb_status cb_first_failure(cb_context *context, cb_status mine) {
+    int first = mine == CB_OK ? context->ranks : context->rank;
+    cb_allreduce(context, &first, 1, MPI_INT, MPI_MIN);
+    if (first == context->ranks) {
+        return CB_OK;
+    }
+    cb_broadcast_from(context, first, &mine, sizeof mine);
+    cb_broadcast_from(context, first, context->journal->message, CB_MESSAGE_SIZE);
+    return mine;
+}
+
+cb_status cb_stop_if_signalled(cb_context *context) {
+    if (cb_any(context, cb_is_signalled(context))) {
+        return cb_fail(context, CB_STOPPED, "stopped by a signal");
+    }
+    return CB_OK;
+}
+
+bool cb_any(const cb_context *context, bool mine) {
+    int any = mine;
+    cb_allreduce(context, &any, 1, MPI_INT, MPI_MAX);
+    return any != 0;
+}
+
+void cb_allreduce(const cb_context *context, void *values, size_t count, MPI_Datatype type,
+                  MPI_Op operation) {
+    if (context->ranks == 1) {
+        return;
+    }
+    int size = 0;
+    MPI_Type_size(type, &size);
+    for (size_t done = 0; done < count; done += PIECE) {
+        MPI_Allreduce(MPI_IN_PLACE, (char *)values + done * (size_t)size, piece_at(done, count),
+                      type, operation, context->comm);
+    }
+}
+
+void cb_sum(const cb_context *context, double *values, size_t count) {
+    cb_allreduce(context, values, count, MPI_DOUBLE, MPI_SUM);
+}
+
+int64_t cb_sum_before(const cb_context *context, int64_t mine) {
+    int64_t through_mine = mine;
+    if (context->ranks > 1) {
+        MPI_Scan(&mine, &through_mine, 1, MPI_INT64_T, MPI_SUM, context->comm);
+    }
+    return through_mine - mine;
+}
+
+void cb_broadcast_from(const cb_context *context, int root, void *bytes, size_t size) {
+    for (size_t done = 0; context->ranks > 1 && done < size; done += PIECE) {
+        MPI_Bcast((char *)bytes + done, piece_at(done, size), MPI_BYTE, root, context->comm);
+    }
+}
+
+void cb_broadcast(const cb_context *context, void *bytes, size_t size) {
+    cb_broadcast_from(context, 0, bytes, size);
+}

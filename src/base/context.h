@@ -1,0 +1,87 @@
+/* The ranks that work together, and how the library speaks to its caller without printing. */
+#ifndef CB_BASE_CONTEXT_H
+#define CB_BASE_CONTEXT_H
+
+#include <critbatch/status.h>
+
+#include "base/text.h"
+#include "base/tree.h"
+
+#include <mpi.h>
+#include <signal.h>
+#include <stdbool.h>
+
+/* Returns from the calling function unless `call` gives CB_OK. */
+#define CB_TRY(call)                                                                               \
+    do {                                                                                           \
+        const cb_status cb_try_status = (call);                                                    \
+        if (cb_try_status != CB_OK) {                                                              \
+            return cb_try_status;                                                                  \
+        }                                                                                          \
+    } while (0)
+
+enum {
+    CB_MESSAGE_SIZE = 4096
+};
+
+/* The caller's hooks; any may be NULL. The program sets the functions on rank 0 alone. */
+typedef struct cb_listener {
+    void *user;
+    void (*warning)(void *user, const char *message);
+    void (*notice)(void *user, const char *message);
+    /* `done` is the share of `task` behind us, or NAN where nobody knows. */
+    void (*progress)(void *user, const char *task, double done);
+    /* Non-zero once a signal has asked this rank to stop. */
+    const volatile sig_atomic_t *stop_signal;
+} cb_listener;
+
+/* What a context shares with the contexts split from it. */
+typedef struct cb_journal {
+    char message[CB_MESSAGE_SIZE]; /* of the last failure */
+    cb_node *warnings;             /* a list of {code, message} */
+    cb_listener listener;
+} cb_journal;
+
+typedef struct cb_context {
+    MPI_Comm comm; /* owned; MPI_COMM_NULL for a lone process that never started MPI */
+    int rank;
+    int ranks;
+    cb_journal *journal;
+} cb_context;
+
+/* Collective over `comm`, which is duplicated. `journal` must outlive the context. */
+void cb_context_open(cb_context *context, MPI_Comm comm, cb_journal *journal);
+
+/* Collective. Ranks of one colour form `part`, in their present order. */
+void cb_context_split(const cb_context *context, int colour, cb_context *part);
+
+/* Collective. */
+void cb_context_close(cb_context *context);
+
+/* Frees the warnings. */
+void cb_journal_clear(cb_journal *journal);
+
+/* Records why this rank failed, as a sentence without capital or full stop. */
+void cb_explain(cb_context *context, const char *format, ...) CB_PRINTF(2, 3);
+
+/* `return cb_fail(context, status, format, ...)`. Local: cb_agree must follow before the next
+ * collective call, unless all ranks fail alike. A macro, so that analysers see the status. */
+#define cb_fail(context, status, ...) (cb_explain((context), __VA_ARGS__), (status))
+
+/* Keeps a warning for the result and tells the listener; a repeated one is dropped. Local, and
+ * only rank 0's reach the user. `code` is a stable snake_case name. */
+void cb_warn(cb_context *context, const char *code, const char *format, ...) CB_PRINTF(3, 4);
+
+/* Tells the listener something that is not kept. Local. */
+void cb_notice(cb_context *context, const char *format, ...) CB_PRINTF(2, 3);
+
+/* Local and cheap: the listener limits how often it draws. */
+void cb_progress(cb_context *context, const char *task, double done);
+
+/* Local. */
+bool cb_is_signalled(const cb_context *context);
+
+/* Seconds on a clock that never goes back. Needs no MPI. */
+double cb_clock(void);
+
+#endif

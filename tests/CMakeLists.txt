@@ -1,0 +1,8 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK IMPORTED_TARGET check)
+if(CHECK_FOUND)
+  add_subdirectory(unit)
+else()
+  message(STATUS "check is not installed, so the C suites are left out")
+endif()
+add_subdirectory(bench)
