@@ -1,0 +1,33 @@
+/* Where a system comes from, and how it is preprocessed. All zeros means no option was given. */
+#ifndef CB_DATA_OPTIONS_H
+#define CB_DATA_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct cb_names {
+    const char *const *items;
+    size_t count;
+} cb_names;
+
+typedef struct cb_data_options {
+    cb_names sources; /* files to stack, or one generator */
+    const char *dataset;
+    const char *y_column; /* a name or a number, as the user typed it */
+    cb_names y_files;
+    const char *y_dataset;
+    bool one_hot;
+    bool planted;
+    cb_names drop_columns; /* each a name or a number */
+    int64_t skip_lines;
+    bool drop_missing_rows;
+
+    double divide; /* 0 for none */
+    bool center;
+    bool standardize;
+    bool intercept;
+    bool normalize_rows;
+} cb_data_options;
+
+#endif

@@ -1,0 +1,56 @@
+/* One rank's shard of a least-squares system, after preprocessing. */
+#ifndef CB_DATA_SYSTEM_H
+#define CB_DATA_SYSTEM_H
+
+#include "base/context.h"
+#include "base/memory.h"
+#include "data/options.h"
+#include "kernels/rows.h"
+
+/* Narrow and sparse rows stay as they were read, so their preprocessing is a view. Row i of X is
+ *
+ *     row_scales[i] · [ (stored row i − offsets) ∘ scales , 1 ]
+ *
+ * where a NULL array is left out, and the final 1 is there only if `intercept` is set. Dense double
+ * rows are preprocessed outright, their column of ones too, and so have no view at all. */
+typedef struct cb_system {
+    int64_t rows;      /* m, over all ranks */
+    size_t columns;    /* n: stored.columns, and one more with `intercept` */
+    size_t outputs;    /* 0 when planted */
+    int64_t first_row; /* shards are consecutive in rank order, and may be empty */
+
+    cb_rows stored;
+    double *offsets;
+    double *scales; /* 0 for a column that preprocessing makes exactly zero */
+    bool intercept;
+    double *row_scales;
+
+    double *norms2; /* ‖x‖² of each row of the shard */
+    double *y;      /* stored.count × outputs, preprocessed */
+
+    /* The mean over rows of ½‖y − the mean of y‖², both divided by ‖x‖ where the rows are: the
+     * loss of the fit that ignores X. */
+    double constant_fit_loss;
+
+    cb_node *description; /* the result's `data` object, the same on every rank */
+    cb_pool pool;
+} cb_system;
+
+/* Collective. Reads or generates the system, sharded over the context's ranks, and warns of what
+ * looks unintended. The system must be freed even after a failure. */
+cb_status cb_system_load(cb_context *context, const cb_data_options *options, cb_system *system);
+
+/* Collective. A system from the caller's own shard: `rows` × `columns` doubles and, unless
+ * `outputs` is 0, `rows` × `outputs` more. They are borrowed, not copied or changed. Refuses what
+ * loading refuses, and ranks that disagree on the shape. */
+cb_status cb_system_borrow(cb_context *context, const double *x, size_t rows, size_t columns,
+                           const double *y, size_t outputs, cb_system *system);
+
+/* Local. Harmless on a zeroed system. */
+void cb_system_free(cb_system *system);
+
+/* Local. Rows `first` to `first + count` of the shard as count × columns doubles, centred outright.
+ * Returns the shard's own memory where it has that form, and otherwise fills and returns `tile`. */
+const double *cb_system_tile(const cb_system *system, size_t first, size_t count, double *tile);
+
+#endif

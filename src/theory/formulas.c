@@ -1,0 +1,38 @@
+#include "theory/formulas.h"
+
+cb_moments cb_moments_under(const cb_stats *stats, cb_sampling sampling) {
+    const double a = stats->mean_norm2;
+    const bool one_norm = sampling == CB_SAMPLING_ROW_NORM;
+    return (cb_moments){
+        .mean_norm2 = a,
+        .mean_norm4 = one_norm ? a * a : stats->mean_norm4,
+        .trace_h2 = stats->trace_h2,
+        .max_norm2 = one_norm ? a : stats->max_norm2,
+        .lambda_max = stats->lambda_max,
+        .radius2 = one_norm ? a : stats->radius2,
+    };
+}
+
+double cb_alpha_article(const cb_moments *moments, double batch) {
+    return batch * moments->mean_norm2 / (moments->mean_norm4 + (batch - 1) * moments->trace_h2);
+}
+
+double cb_gain(const cb_moments *moments, double batch) {
+    return cb_alpha_article(moments, batch) * moments->mean_norm2;
+}
+
+double cb_alpha_safe(const cb_moments *moments, double batch) {
+    return batch / (moments->radius2 + (batch - 1) * moments->lambda_max);
+}
+
+double cb_critical_batch(const cb_moments *moments) {
+    return moments->mean_norm4 / moments->trace_h2 + 1;
+}
+
+void cb_describe_critical_batches(const cb_moments *moments, cb_node *object) {
+    cb_put_real(object, "d_eff", moments->mean_norm2 * moments->mean_norm2 / moments->trace_h2);
+    cb_put_real(object, "b_c", cb_critical_batch(moments));
+    cb_put_real(object, "b_half", moments->mean_norm4 / moments->trace_h2 - 1);
+    cb_put_real(object, "b_jain", 1 + moments->radius2 / moments->lambda_max);
+    cb_put_real(object, "b_ma", 1 + moments->max_norm2 / moments->lambda_max);
+}

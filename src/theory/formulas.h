@@ -1,0 +1,33 @@
+/* Step sizes and critical batch sizes in closed form. Nothing here is collective. */
+#ifndef CB_THEORY_FORMULAS_H
+#define CB_THEORY_FORMULAS_H
+
+#include "theory/experiment.h"
+#include "theory/stats.h"
+
+/* The figures that the formulas take, as one way of sampling sees them. */
+typedef struct cb_moments {
+    double mean_norm2;
+    double mean_norm4;
+    double trace_h2;
+    double max_norm2;
+    double lambda_max;
+    double radius2;
+} cb_moments;
+
+/* Row-norm sampling weights every row to the norm² A. Stratified sampling takes iid's figures. */
+cb_moments cb_moments_under(const cb_stats *stats, cb_sampling sampling);
+
+/* The best step size for one step from an isotropic error, and that step's gain. */
+double cb_alpha_article(const cb_moments *moments, double batch);
+double cb_gain(const cb_moments *moments, double batch);
+
+/* Lowers the planted mean error at every step, from any start. */
+double cb_alpha_safe(const cb_moments *moments, double batch);
+
+/* Adds d_eff, b_c, b_half, b_jain and b_ma to `object`. */
+void cb_describe_critical_batches(const cb_moments *moments, cb_node *object);
+
+double cb_critical_batch(const cb_moments *moments);
+
+#endif
