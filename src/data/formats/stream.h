@@ -1,0 +1,33 @@
+/* The bytes of a regular file, unpacked if it is gzip, bzip2 or xz. Joined streams read as one, and
+ * a damaged one is an error. Nothing here is collective, and every failure names the file. */
+#ifndef CB_DATA_FORMATS_STREAM_H
+#define CB_DATA_FORMATS_STREAM_H
+
+#include "base/context.h"
+
+typedef struct cb_stream cb_stream;
+
+/* `path` must outlive the stream. Refuses folders, pipes and devices. */
+cb_status cb_stream_open(cb_context *context, const char *path, cb_stream **stream);
+
+/* Harmless on NULL. */
+void cb_stream_close(cb_stream **stream);
+
+/* "gzip", "bzip2", "xz", or NULL for a plain file. */
+const char *cb_stream_compression(const cb_stream *stream);
+
+/* The length of a plain file; -1 for a compressed one. */
+int64_t cb_stream_size(const cb_stream *stream);
+
+/* The offset of the next byte to be read, counted in unpacked bytes. */
+int64_t cb_stream_tell(const cb_stream *stream);
+
+/* `*got` is less than `size` only at the end. There is no buffer here, so read large pieces. */
+cb_status cb_stream_read(cb_stream *stream, void *bytes, size_t size, size_t *got);
+
+/* Stops at the end if `offset` lies past it. Free in a plain file. A compressed one is unpacked up
+ * to `offset`, from its start if that lies behind; its checksums are only sure to have been checked
+ * once some rank has reached the end, which a seek to INT64_MAX does. */
+cb_status cb_stream_seek(cb_stream *stream, int64_t offset);
+
+#endif

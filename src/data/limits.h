@@ -1,0 +1,19 @@
+/* The largest input that is read. docs/input.md states the same figures. */
+#ifndef CB_DATA_LIMITS_H
+#define CB_DATA_LIMITS_H
+
+#include <stdint.h>
+
+#define CB_MAX_ROWS INT64_C(1000000000000)
+#define CB_MAX_COLUMNS INT64_C(100000000)
+#define CB_MAX_LINE_BYTES (INT64_C(256) << 20)
+
+/* Of --one-hot. */
+#define CB_MAX_CLASSES 10000
+
+/* Moments take fourth powers of the preprocessed rows and sum them, so ‖x‖ and |y| must stay
+ * below the first figure, and the longest row must reach the second. */
+#define CB_MAX_MAGNITUDE 1e60
+#define CB_MIN_MAGNITUDE 1e-60
+
+#endif
