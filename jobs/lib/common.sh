@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What every script shares: strict mode, messages, where things are, and the site's settings.
+
+[[ -z ${jobs_dir-} ]] || return 0
+jobs_dir=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
+source_dir=$(dirname -- "$jobs_dir")
+# shellcheck disable=SC2034 # for the scripts that source this file
+build_dir=$(realpath -m -- "${CRITBATCH_BUILD:-$source_dir/build}")
+
+say() {
+    printf 'critbatch: %s\n' "$*" >&2
+}
+
+# die STATUS MESSAGE: as in the program, 1 is the machine's fault and 2 is bad input.
+die() {
+    say "error: ${*:2}"
+    exit "$1"
+}
+
+have() {
+    command -v -- "$1" >/dev/null
+}
+
+# Prints the words so that they can be pasted into a shell.
+quoted() {
+    local line
+    printf -v line '%q ' "$@"
+    printf '%s' "${line% }"
+}
+
+# Prints the comment that opens the running script, less Slurm's directives.
+usage() {
+    sed -n '1d; /^#SBATCH/d; /^#/!q; s/^# \?//p' "$0"
+}
+
+# use_tools_of BUILD_FOLDER: puts first on PATH the environments that set-up made there.
+use_tools_of() {
+    local environment
+    for environment in "$1/conda" "$1/venv"; do
+        [[ ! -d $environment ]] || PATH=$environment/bin:$PATH
+    done
+}
+
+# The site's file comes before strict mode, which many module systems do not survive.
+set +eu
+site_file=${CRITBATCH_SITE:-$jobs_dir/site.sh}
+[[ -r $site_file ]] || die 2 "cannot read the site settings in $site_file"
+# shellcheck source=jobs/site.sh
+source "$site_file"
+set -euo pipefail
+
+if ((EUID == 0)); then
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+fi
