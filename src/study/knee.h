@@ -9,4 +9,7 @@
  * b_knee_low, b_knee_high and steps_min, and warns where the fit is not `ok`. */
 void cb_fit_knee(cb_context *context, cb_node *sweep);
 
+/* Sets those keys to null, for a sweep that is not finished. */
+void cb_clear_knee(cb_node *sweep);
+
 #endif

@@ -19,6 +19,7 @@ typedef struct cb_session {
     bool resumed;
     bool already_complete; /* the archive was; once the data is checked there is nothing to do */
 
+    bool has_data;
     cb_archive_writer *writer; /* on rank 0, if there is an output */
     double stop_at;
     double checkpoint_at;
@@ -28,8 +29,16 @@ typedef struct cb_session {
 cb_status cb_session_open(cb_context *context, const cb_options *options, cb_session *session);
 
 /* Collective. Records the `data` object of the loaded system, or refuses it if the resumed archive
- * is of other data. Then makes the first commit. */
+ * is of other data. */
+cb_status cb_session_take_data(cb_session *session, const cb_node *data);
+
+/* Collective. cb_session_take_data, then the first commit. Refuse bad input before this, so that it
+ * leaves no archive behind and replaces none. */
 cb_status cb_session_begin(cb_session *session, const cb_node *data);
+
+/* Collective. Fails on all ranks if any ran out of memory for its result. Ranks steer by the
+ * result, so call this between adding to it and acting on what was added. */
+cb_status cb_session_check_result(cb_session *session);
 
 /* Local. The object that is archived for --resume alone and removed on completion. */
 cb_node *cb_session_state(cb_session *session);

@@ -1,0 +1,184 @@
+#include "study/knee.h"
+
+#include "study/student.h"
+
+#include <math.h>
+
+enum {
+    FEWEST_BATCHES = 4,
+    FEWEST_STEPS = 5,
+    FIT_MESSAGE_SIZE = 512
+};
+
+/* The points of a sweep that take part in the fit. */
+typedef struct sample {
+    const cb_node *points;
+    const char *steps_key;
+    size_t count;
+    double smallest_batch;
+    double largest_batch;
+} sample;
+
+typedef struct observation {
+    double batch;
+    double log_steps;
+    double variance; /* of log_steps, as far as its interval tells */
+} observation;
+
+/* The model at one b_knee, with steps_min at its best. */
+typedef struct model {
+    double knee;
+    double log_steps_min;
+    double squares;  /* the sum of squared residuals */
+    double descent;  /* positive where a larger knee fits better */
+    double leverage; /* the sum of the squared, centred derivatives by the knee */
+    double noise;    /* the same sum, weighted by the points' variances */
+} model;
+
+static bool observe(const sample *from, size_t i, observation *seen) {
+    const cb_node *point = cb_item(from->points, i);
+    const double width = log(cb_get_real(point, "steps_high") / cb_get_real(point, "steps_low"));
+    *seen = (observation){.batch = cb_get_real(point, "batch"),
+                          .log_steps = log(cb_get_real(point, from->steps_key)),
+                          .variance = isfinite(width) ? width * width / 16 : 0};
+    return cb_has_text(point, "outcome", "reached") && seen->batch >= 1 &&
+           isfinite(seen->log_steps);
+}
+
+static sample usable(const cb_node *points, const char *steps_key) {
+    sample found = {.points = points, .steps_key = steps_key, .smallest_batch = INFINITY};
+    observation seen;
+    for (size_t i = 0; i < cb_count(points); i++) {
+        if (observe(&found, i, &seen)) {
+            found.count++;
+            found.smallest_batch = fmin(found.smallest_batch, seen.batch);
+            found.largest_batch = fmax(found.largest_batch, seen.batch);
+        }
+    }
+    return found;
+}
+
+static model model_at(const sample *from, double knee) {
+    model fit = {.knee = knee};
+    double mean_slope = 0;
+    observation seen;
+    for (size_t i = 0; i < cb_count(from->points); i++) {
+        if (observe(from, i, &seen)) {
+            fit.log_steps_min += (seen.log_steps - log1p(knee / seen.batch)) / (double)from->count;
+            mean_slope += 1 / (seen.batch + knee) / (double)from->count;
+        }
+    }
+    for (size_t i = 0; i < cb_count(from->points); i++) {
+        if (observe(from, i, &seen)) {
+            const double residual = seen.log_steps - log1p(knee / seen.batch) - fit.log_steps_min;
+            const double slope = 1 / (seen.batch + knee) - mean_slope;
+            fit.squares += residual * residual;
+            fit.descent += residual * slope;
+            fit.leverage += slope * slope;
+            fit.noise += slope * slope * seen.variance;
+        }
+    }
+    return fit;
+}
+
+/* A scan, then bisection on the derivative, which unlike the misfit itself is not flat at the best
+ * value and so finds it to rounding. */
+static model best_model(const sample *from) {
+    model best = model_at(from, 0x1p-10);
+    for (int power = -9; ldexp(1, power) < 1000 * from->largest_batch; power++) {
+        const model next = model_at(from, ldexp(1, power));
+        best = next.squares < best.squares ? next : best;
+    }
+    double low = best.knee / 2;
+    double high = best.knee * 2;
+    for (int i = 0; i < 60; i++) {
+        best = model_at(from, (low + high) / 2);
+        *(best.descent > 0 ? &low : &high) = best.knee;
+    }
+    return best;
+}
+
+/* From the larger of two variances: what the points' own intervals imply, and what their scatter
+ * about the curve does. Symmetric in log(b_knee + the smallest batch), so it may reach down to 0.
+ */
+static void put_estimate(cb_node *sweep, const sample *from, const model *fit) {
+    const size_t freedom = from->count - 2;
+    const double variance = fmax(fit->squares / (double)freedom / fit->leverage,
+                                 fit->noise / (fit->leverage * fit->leverage));
+    const double shifted = fit->knee + from->smallest_batch;
+    const double factor = exp(cb_student_95(freedom) * sqrt(variance) / shifted);
+    cb_put_real(sweep, "b_knee", fit->knee);
+    cb_put_real(sweep, "b_knee_low", fmax(0, shifted / factor - from->smallest_batch));
+    cb_put_real(sweep, "b_knee_high", shifted * factor - from->smallest_batch);
+    cb_put_real(sweep, "steps_min", exp(fit->log_steps_min));
+}
+
+static double doubling_above(double batch) {
+    return exp2(floor(log2(batch)) + 1);
+}
+
+static void advise_more_batches(const sample *from, const cb_node *points, char *message) {
+    double largest = 1;
+    for (size_t i = 0; i < cb_count(points); i++) {
+        largest = fmax(largest, cb_get_real(cb_item(points, i), "batch"));
+    }
+    const double next = doubling_above(largest);
+    cb_text_append(message, FIT_MESSAGE_SIZE,
+                   "b_knee needs %d batches that reach the target, and has %zu: add --batch "
+                   "%.0f..%.0f%s",
+                   FEWEST_BATCHES, from->count, next,
+                   ldexp(next, FEWEST_BATCHES - (int)from->count),
+                   from->count < cb_count(points) ? ", or allow more --steps" : "");
+}
+
+/* Returns the fit's status. */
+static const char *fit_points(cb_node *sweep, char *message) {
+    const cb_node *points = cb_get(sweep, "points");
+    sample from = usable(points, "steps");
+    if (from.count == 0) {
+        from = usable(points, "predicted_steps");
+    }
+    if (from.count < FEWEST_BATCHES) {
+        advise_more_batches(&from, points, message);
+        return "too_few_batches";
+    }
+    const model fit = best_model(&from);
+    cb_put_real(sweep, "misfit", sqrt(fit.squares / (double)from.count));
+    if (from.largest_batch < 2 * fit.knee) {
+        const double next = doubling_above(from.largest_batch);
+        cb_text_append(message, FIT_MESSAGE_SIZE,
+                       "the steps are still falling at batch %.0f, so b_knee is not in sight: add "
+                       "--batch %.0f..%.0f",
+                       from.largest_batch, next,
+                       fmin(fmax(doubling_above(4 * fit.knee), 2 * next), 64 * next));
+        return "not_saturated";
+    }
+    put_estimate(sweep, &from, &fit);
+    if (fit.log_steps_min < log(FEWEST_STEPS)) {
+        cb_text_append(message, FIT_MESSAGE_SIZE,
+                       "large batches reach the target in under %d steps, so b_knee says little: "
+                       "take a tighter --target",
+                       FEWEST_STEPS);
+        return "too_few_steps";
+    }
+    return "ok";
+}
+
+void cb_clear_knee(cb_node *sweep) {
+    static const char *const keys[] = {"fit_status", "fit_message", "misfit",   "b_knee",
+                                       "b_knee_low", "b_knee_high", "steps_min"};
+    for (size_t i = 0; i < CB_LENGTH(keys); i++) {
+        cb_put_null(sweep, keys[i]);
+    }
+}
+
+void cb_fit_knee(cb_context *context, cb_node *sweep) {
+    char message[FIT_MESSAGE_SIZE] = "";
+    cb_clear_knee(sweep);
+    const char *status = fit_points(sweep, message);
+    cb_put_text(sweep, "fit_status", status);
+    if (message[0] != '\0') {
+        cb_put_text(sweep, "fit_message", message);
+        cb_warn(context, status, "at the target %g, %s", cb_get_real(sweep, "target"), message);
+    }
+}
