@@ -4,6 +4,10 @@
 
 #include "data/system.h"
 
+enum {
+    CB_MOST_EXACT_COLUMNS = 4096 /* beyond which H is never formed */
+};
+
 /* Under uniform sampling. All but `residuals` is the same, bit for bit, on every rank. A figure
  * that does not apply is NAN. */
 typedef struct cb_stats {
@@ -27,6 +31,7 @@ typedef struct cb_stats {
     double optimum_loss;
     double b_simple;
     double b_noise;
+    double b_noise_stderr;
 
     cb_pool pool;
 } cb_stats;

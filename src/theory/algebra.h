@@ -1,0 +1,41 @@
+/* What the theory's dense linear algebra shares. Nothing here is collective. */
+#ifndef CB_THEORY_ALGEBRA_H
+#define CB_THEORY_ALGEBRA_H
+
+#include "base/context.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+/* Turns the `info` of a LAPACKE call into a status. `purpose` completes "while finding". */
+static inline cb_status cb_lapack_status(cb_context *context, lapack_int info,
+                                         const char *purpose) {
+    if (info == LAPACK_WORK_MEMORY_ERROR) {
+        return cb_fail(context, CB_ERROR_MACHINE, "out of memory on rank %d while finding %s",
+                       context->rank, purpose);
+    }
+    if (info != 0) {
+        return cb_fail(context, CB_ERROR_MACHINE, "LAPACK failed with code %d while finding %s",
+                       (int)info, purpose);
+    }
+    return CB_OK;
+}
+
+/* Puts the largest eigenvalue of a symmetric matrix, given by its column-major upper triangle, in
+ * `values[0]`, and its eigenvector in `vector`. Both need room for `order` values. Overwrites the
+ * matrix, and returns LAPACK's `info`. */
+lapack_int cb_top_eigenpair(double *matrix, size_t order, double *values, double *vector);
+
+static inline double cb_dot(const double *a, const double *b, size_t count) {
+    return cblas_ddot((int)count, a, 1, b, 1);
+}
+
+static inline size_t cb_at_most(size_t value, size_t most) {
+    return value < most ? value : most;
+}
+
+static inline size_t cb_between(size_t least, size_t value, size_t most) {
+    return value < least ? least : cb_at_most(value, most);
+}
+
+#endif

@@ -1,0 +1,113 @@
+#include "theory/stats/gram.h"
+
+#include "base/collective.h"
+#include "theory/algebra.h"
+#include "theory/stats/pass.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Above this share of non-zeros, BLAS on dense tiles beats loops over the entries. */
+static const double MOST_DENSITY = 0.15;
+
+/* Implicit centring may cancel this factor of a diagonal entry before tiles take over. */
+static const double MOST_CANCELLATION = 16;
+
+static void add_tiles(cb_context *context, const cb_system *system, const double *weights,
+                      const char *task, double *tile, double *gram) {
+    const size_t n = system->columns;
+    const size_t count = system->stored.count;
+    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
+        const size_t rows = cb_at_most(count - first, CB_TILE_ROWS);
+        const double *x = cb_system_tile(system, first, rows, tile);
+        for (size_t i = 0; weights != NULL && i < rows; i++) {
+            const double root = sqrt(weights[first + i]);
+            for (size_t j = i * n; j < (i + 1) * n; j++) {
+                tile[j] = root * x[j];
+            }
+        }
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)rows, 1,
+                    weights == NULL ? x : tile, (int)n, 1, gram, (int)n);
+        cb_progress(context, task, (double)(first + rows) / (double)count);
+    }
+}
+
+static bool is_thin(const cb_rows *rows) {
+    return rows->type == CB_ROWS_SPARSE && rows->count > 0 &&
+           (double)rows->starts[rows->count] <
+               MOST_DENSITY * (double)rows->count * (double)rows->columns;
+}
+
+/* Adds up the outer products of the stored entries and, in `sums`, the entries. Returns the total
+ * weight. */
+static double add_entries(const cb_system *system, const double *weights, double *sums,
+                          double *gram) {
+    const cb_rows *rows = &system->stored;
+    const double *values = rows->values;
+    double total = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const double scale = cb_row_scale(system, i);
+        const double weight = scale * scale * (weights == NULL ? 1 : weights[i]);
+        for (size_t at = rows->starts[i]; at < rows->starts[i + 1]; at++) {
+            double *column = gram + rows->indices[at] * system->columns;
+            const double weighted = weight * values[at];
+            for (size_t other = rows->starts[i]; other <= at; other++) {
+                column[rows->indices[other]] += weighted * values[other];
+            }
+            sums[rows->indices[at]] += weighted;
+        }
+        total += weight;
+    }
+    return total;
+}
+
+/* Works on the entries alone, and preprocesses afterwards. Returns false, with `gram` zeroed again,
+ * where that would lose digits to a large mean. */
+static bool add_sparse(const cb_system *system, const double *weights, double *sums, double *gram) {
+    const size_t n = system->columns;
+    memset(sums, 0, n * sizeof *sums);
+    const double total = add_entries(system, weights, sums, gram);
+    for (size_t j = 0; j < n; j++) {
+        const double scale = j < system->stored.columns ? cb_column_scale(system, j) : 0;
+        const double shared = cb_shared_entry(system, j);
+        double *column = gram + j * n;
+        sums[j] *= scale;
+        for (size_t i = 0; i <= j; i++) {
+            const double other = i < system->stored.columns ? cb_column_scale(system, i) : 0;
+            column[i] = column[i] * scale * other + sums[i] * shared +
+                        cb_shared_entry(system, i) * (sums[j] + total * shared);
+        }
+        if (total * shared * shared > MOST_CANCELLATION * column[j]) {
+            memset(gram, 0, n * n * sizeof *gram);
+            return false;
+        }
+    }
+    return true;
+}
+
+cb_status cb_gram(cb_context *context, const cb_system *system, const double *weights,
+                  const char *task, double *gram) {
+    const size_t n = system->columns;
+    cb_pool pool = {0};
+    double *tile = CB_TAKE(&pool, double, CB_TILE_ROWS *n);
+    cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
+    if (status == CB_OK) {
+        if (!is_thin(&system->stored) || !add_sparse(system, weights, tile, gram)) {
+            add_tiles(context, system, weights, task, tile, gram);
+        }
+        cb_sum(context, gram, n * n);
+        cblas_dscal((int)(n * n), 1 / (double)system->rows, gram, 1);
+        status = cb_stop_if_signalled(context);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
+double cb_trace_of_product(const double *a, const double *b, size_t order) {
+    double sum = 0;
+    for (size_t j = 0; j < order; j++) {
+        const size_t top = j * order;
+        sum += 2 * cb_dot(a + top, b + top, j) + a[top + j] * b[top + j];
+    }
+    return sum;
+}

@@ -1,0 +1,227 @@
+/* The route that only multiplies by X. Lanczos gives λ₁. Its first vectors nearly span the leading
+ * eigenvectors, so traces are summed exactly over them, and random probes need only estimate the
+ * flat remainder, where they do well. */
+#include "base/collective.h"
+#include "base/random.h"
+#include "theory/stats/parts.h"
+#include "theory/stats/pass.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    KEPT_VALUES = 12 << 20, /* room for the Lanczos vectors that are kept: 100 MB */
+    LEAST_KEPT = 4,
+    MOST_KEPT = 48,
+    MOST_LANCZOS_STEPS = 300,
+    DENSE_BLOCK = 8, /* probes that share a pass over dense rows */
+    LEAST_PROBES = 32,
+    MOST_PROBES = 1024
+};
+
+static const double SETTLED = 1e-14;        /* the last relative change of λ₁ */
+static const double EXHAUSTED = 1e-10;      /* a Lanczos residual, against λ₁ */
+static const double WANTED_STDERR = 0.004;  /* of tr H²: 2% is then five standard errors */
+static const double ROUNDING_ERROR = 1e-12; /* of a trace, however little is left to probe */
+
+typedef struct work {
+    const cb_system *system;
+    cb_pass pass;
+    size_t block;  /* vectors probed in one pass */
+    size_t copies; /* of each: with y, the second is weighted by ‖y‖² */
+    size_t room;
+    size_t kept;
+    double *basis; /* room × columns, orthonormal */
+    double *vectors;
+    double *images;
+    double *previous;
+} work;
+
+/* Takes out of `vector` its part in the span of the basis. */
+static void deflate(const work *w, double *vector) {
+    const int n = (int)w->system->columns;
+    double parts[MOST_KEPT];
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)w->kept, n, 1, w->basis, n, vector, 1, 0, parts,
+                1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, (int)w->kept, n, -1, w->basis, n, parts, 1, 1, vector,
+                1);
+}
+
+static double largest_ritz_value(const double *diagonal, const double *beside, size_t order) {
+    double values[MOST_LANCZOS_STEPS];
+    double scratch[MOST_LANCZOS_STEPS];
+    memcpy(values, diagonal, order * sizeof *values);
+    memcpy(scratch, beside, order * sizeof *scratch);
+    LAPACKE_dsterf_work((lapack_int)order, values, scratch);
+    return values[order - 1];
+}
+
+/* Once the basis is full, the plain three-term recurrence goes on: losing orthogonality only
+ * repeats Ritz values that have converged. */
+static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
+    const size_t n = w->system->columns;
+    double diagonal[MOST_LANCZOS_STEPS];
+    double beside[MOST_LANCZOS_STEPS];
+    cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 0), 0, w->images, n);
+    double norm = cblas_dnrm2((int)n, w->images, 1);
+    *lambda_max = 0;
+    for (size_t step = 0; step < MOST_LANCZOS_STEPS; step++) {
+        cb_progress(context, "finding the largest eigenvalue", NAN);
+        memcpy(w->previous, w->vectors, n * sizeof *w->previous);
+        for (size_t j = 0; j < n; j++) {
+            w->vectors[j] = w->images[j] / norm;
+        }
+        cb_broadcast(context, w->vectors, n * sizeof *w->vectors);
+        cb_pass_run(&w->pass, w->vectors, 1, NULL, NULL, w->images);
+        cb_sum(context, w->images, n);
+        diagonal[step] = cb_dot(w->vectors, w->images, n);
+        cblas_daxpy((int)n, -diagonal[step], w->vectors, 1, w->images, 1);
+        cblas_daxpy((int)n, -norm, w->previous, 1, w->images, 1);
+        if (w->kept < w->room) {
+            memcpy(w->basis + w->kept++ * n, w->vectors, n * sizeof *w->basis);
+            deflate(w, w->images);
+        }
+        norm = beside[step] = cblas_dnrm2((int)n, w->images, 1);
+
+        const double before = *lambda_max;
+        *lambda_max = largest_ritz_value(diagonal, beside, step + 1);
+        const bool settled = w->kept == w->room && *lambda_max - before <= SETTLED * *lambda_max;
+        CB_TRY(cb_stop_if_signalled(context));
+        if (cb_any(context, settled || norm <= EXHAUSTED * *lambda_max)) {
+            break;
+        }
+    }
+    return CB_OK;
+}
+
+/* Sums over probes v of ‖Hv‖², whose mean is tr H², and of its like for the curved noise. */
+typedef struct tally {
+    double exact;
+    double count;
+    double mean;
+    double squares; /* of the deviations from the mean */
+} tally;
+
+static void add_sample(tally *t, double sample) {
+    const double deviation = sample - t->mean;
+    t->count++;
+    t->mean += deviation / t->count;
+    t->squares += deviation * (sample - t->mean);
+}
+
+static double standard_error(const tally *t) {
+    return fmax(sqrt(t->squares / (t->count - 1) / t->count),
+                ROUNDING_ERROR * fabs(t->exact + t->mean));
+}
+
+static void weigh_second_copies(void *user, const cb_products *products) {
+    const cb_system *system = ((const work *)user)->system;
+    for (size_t i = 0; i < products->rows; i++) {
+        const double weight = cb_y_norm2(system, products->first + i);
+        for (size_t k = products->width / 2; k < products->width; k++) {
+            products->values[i * products->width + k] *= weight;
+        }
+    }
+}
+
+/* Adds the first `count` vectors to the tallies, in units of λ₁² so that no square overflows. */
+static cb_status measure(cb_context *context, work *w, size_t count, bool random, double unit,
+                         tally *tallies) {
+    const size_t n = w->system->columns;
+    const bool with_y = w->copies == 2;
+    cb_progress(context, "estimating tr H^2", NAN);
+    if (with_y) {
+        memcpy(w->vectors + count * n, w->vectors, count * n * sizeof *w->vectors);
+    }
+    cb_pass_run(&w->pass, w->vectors, count * w->copies, with_y ? weigh_second_copies : NULL, w,
+                w->images);
+    cb_sum(context, w->images, count * w->copies * n);
+    for (size_t copy = 0; copy < w->copies; copy++) {
+        for (size_t k = 0; k < count; k++) {
+            const double *weighted = w->images + (copy * count + k) * n;
+            const double sample = cb_dot(w->images + k * n, weighted, n) / unit;
+            if (random) {
+                add_sample(&tallies[copy], sample);
+            } else {
+                tallies[copy].exact += sample;
+            }
+        }
+    }
+    return cb_stop_if_signalled(context);
+}
+
+static void draw_signs(uint64_t probe, double *vector, size_t count) {
+    const uint64_t key = cb_random_key(0, CB_RANDOM_PROBES, 1);
+    uint64_t bits = 0;
+    for (size_t j = 0; j < count; j++) {
+        bits = j % 64 == 0 ? cb_philox(key, j / 64, probe).low : bits >> 1;
+        vector[j] = 1 - 2 * (double)(bits & 1);
+    }
+}
+
+static cb_status estimate_traces(cb_context *context, work *w, cb_stats *stats,
+                                 cb_curved_noise *noise) {
+    const size_t n = w->system->columns;
+    const double unit = stats->lambda_max * stats->lambda_max;
+    tally tallies[2] = {0};
+    for (size_t first = 0; first < w->kept; first += w->block) {
+        const size_t count = cb_at_most(w->kept - first, w->block);
+        memcpy(w->vectors, w->basis + first * n, count * n * sizeof *w->vectors);
+        CB_TRY(measure(context, w, count, false, unit, tallies));
+    }
+    for (size_t probes = 0; probes < MOST_PROBES;) {
+        for (size_t k = 0; k < w->block; k++) {
+            draw_signs(probes++, w->vectors + k * n, n);
+            deflate(w, w->vectors + k * n);
+        }
+        CB_TRY(measure(context, w, w->block, true, unit, tallies));
+        /* At the same counts for any block, so that dense and sparse rows agree. */
+        if (probes >= LEAST_PROBES && probes % DENSE_BLOCK == 0 &&
+            cb_any(context, standard_error(&tallies[0]) <=
+                                WANTED_STDERR * (tallies[0].exact + tallies[0].mean))) {
+            break;
+        }
+    }
+    stats->trace_h2 = unit * (tallies[0].exact + tallies[0].mean);
+    stats->trace_h2_stderr = unit * standard_error(&tallies[0]);
+    if (w->copies == 2) {
+        noise->value = unit * (tallies[1].exact + tallies[1].mean);
+        noise->stderr_of_value = unit * standard_error(&tallies[1]);
+    }
+    return CB_OK;
+}
+
+cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_stats *stats,
+                               cb_curved_noise *noise) {
+    const size_t n = system->columns;
+    const bool blocked = system->stored.type != CB_ROWS_SPARSE && n <= KEPT_VALUES / MOST_KEPT;
+    work w = {
+        .system = system,
+        .block = cb_any(context, !blocked) ? 1 : DENSE_BLOCK,
+        .copies = system->outputs > 0 ? 2 : 1,
+        .room = cb_between(LEAST_KEPT, KEPT_VALUES / n, MOST_KEPT),
+    };
+    cb_pool pool = {0};
+    w.pass = cb_pass_take(&pool, system, w.block * w.copies);
+    w.basis = CB_TAKE(&pool, double, w.room *n);
+    w.vectors = CB_TAKE(&pool, double, w.block *w.copies *n);
+    w.images = CB_TAKE(&pool, double, w.block *w.copies *n);
+    w.previous = CB_TAKE(&pool, double, n);
+    cb_status status = cb_pool_agree(context, &pool, "the Lanczos vectors");
+    if (status == CB_OK) {
+        status = run_lanczos(context, &w, &stats->lambda_max);
+    }
+    if (status == CB_OK) {
+        status = estimate_traces(context, &w, stats, noise);
+    }
+    cb_pool_release(&pool);
+    CB_TRY(status);
+    cb_warn(context, "estimated",
+            "with %s columns (more than %d), H is not formed: trace_h2 is an estimate with a "
+            "standard error of %.2g%%, and so are d_eff, b_c, b_half, alpha_article%s; max_norm2 "
+            "stands in for radius2, so alpha_safe is cautious and b_jain is an upper bound",
+            cb_phrase_count((double)n).text, CB_MOST_EXACT_COLUMNS,
+            100 * stats->trace_h2_stderr / stats->trace_h2,
+            system->outputs > 0 ? ", gain and b_noise" : " and gain");
+    return system->outputs > 0 ? cb_solve_lsqr(context, system, stats) : CB_OK;
+}

@@ -1,0 +1,46 @@
+/* The parts of cb_stats_compute. All are collective unless marked. */
+#ifndef CB_THEORY_STATS_PARTS_H
+#define CB_THEORY_STATS_PARTS_H
+
+#include "theory/stats.h"
+#include "theory/stats/factor.h"
+
+/* What b_noise needs besides the mean gradient: the mean of ‖y‖² xᵀHx. */
+typedef struct cb_curved_noise {
+    double value;
+    double stderr_of_value; /* NAN where it is exact */
+} cb_curved_noise;
+
+/* The two routes. Each starts from the norms, and fills in all but the residuals, the optimum loss
+ * and the noise scales. */
+cb_status cb_stats_exact(cb_context *context, const cb_system *system, cb_stats *stats,
+                         cb_curved_noise *noise);
+cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_stats *stats,
+                               cb_curved_noise *noise);
+
+/* Local. Sets the eigenvalues and the basis, for which the stats have room. */
+cb_status cb_spectrum(cb_context *context, const double *gram, const cb_factor *factor,
+                      cb_stats *stats);
+
+/* Sets `moment`, zeroed and columns × columns, to the mean of ‖x‖² xxᵀ in the form that
+ * cb_radius_direction takes. */
+cb_status cb_radius_moment(cb_context *context, const cb_system *system, const cb_factor *factor,
+                           double *moment);
+
+/* Local. The v that makes the mean of ‖x‖² (xᵀv)² largest against vᵀHv. Overwrites `moment`. */
+cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, double *moment,
+                              double *direction);
+
+/* That ratio, from the rows themselves. */
+cb_status cb_radius_along(cb_context *context, const cb_system *system, const double *direction,
+                          double *radius2);
+
+/* The least-norm solution, from the factor and the basis, or from products with X alone. */
+cb_status cb_solve_factored(cb_context *context, const cb_system *system, const cb_factor *factor,
+                            cb_stats *stats);
+cb_status cb_solve_lsqr(cb_context *context, const cb_system *system, cb_stats *stats);
+
+/* Warns if one direction holds nearly all of tr H and standardizing would change that. */
+cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const cb_stats *stats);
+
+#endif

@@ -1,0 +1,119 @@
+/* R², the largest eigenvalue of the mean of ‖x‖² xxᵀ against H. The matrices only give its
+ * direction. Its value is a Rayleigh quotient over the rows, which squares their error. */
+#include "base/collective.h"
+#include "theory/stats/gram.h"
+#include "theory/stats/parts.h"
+#include "theory/stats/pass.h"
+
+#include <math.h>
+
+static const char TASK[] = "measuring the radius";
+
+/* Whitens each row before it is squared, as an ill-conditioned system needs. */
+static cb_status whitened_moment(cb_context *context, const cb_system *system,
+                                 const cb_factor *factor, double *tile, double *moment) {
+    const size_t n = factor->columns;
+    const size_t d = factor->dimension;
+    const size_t count = system->stored.count;
+    double *white = tile + CB_TILE_ROWS * n;
+    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
+        const size_t rows = cb_at_most(count - first, CB_TILE_ROWS);
+        const double *x = cb_system_tile(system, first, rows, tile);
+        for (size_t i = 0; i < rows; i++) {
+            cb_factor_pick(factor, x + i * n, white + i * d);
+            cblas_dscal((int)d, sqrt(system->norms2[first + i]), white + i * d, 1);
+        }
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, (int)d,
+                    (int)rows, 1, factor->r, (int)n, white, (int)d);
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)d, (int)rows,
+                    1 / (double)system->rows, white, (int)d, 1, moment, (int)d);
+        cb_progress(context, TASK, (double)(first + rows) / (double)count);
+    }
+    cb_sum(context, moment, d * d);
+    return cb_stop_if_signalled(context);
+}
+
+cb_status cb_radius_moment(cb_context *context, const cb_system *system, const cb_factor *factor,
+                           double *moment) {
+    if (!factor->from_rows) {
+        return cb_gram(context, system, system->norms2, TASK, moment);
+    }
+    cb_pool pool = {0};
+    double *tiles = CB_TAKE(&pool, double, CB_TILE_ROWS *(factor->columns + factor->dimension));
+    cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
+    if (status == CB_OK) {
+        status = whitened_moment(context, system, factor, tiles, moment);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
+static void whiten(const cb_factor *factor, const double *moment, double *white) {
+    const size_t n = factor->columns;
+    const size_t d = factor->dimension;
+    for (size_t j = 0; j < d; j++) {
+        for (size_t i = 0; i <= j; i++) {
+            const size_t a = (size_t)factor->order[i];
+            const size_t b = (size_t)factor->order[j];
+            white[j * d + i] =
+                moment[a < b ? b * n + a : a * n + b] / factor->sizes[a] / factor->sizes[b];
+        }
+    }
+    LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 1, 'U', (lapack_int)d, white, (lapack_int)d, factor->r,
+                        (lapack_int)n);
+}
+
+cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, double *moment,
+                              double *direction) {
+    const size_t d = factor->dimension;
+    cb_pool pool = {0};
+    double *white = factor->from_rows ? moment : CB_TAKE(&pool, double, d *d);
+    double *values = CB_TAKE(&pool, double, d);
+    double *vector = CB_TAKE(&pool, double, d);
+    cb_status status = cb_pool_check(context, &pool, "the radius");
+    if (status == CB_OK) {
+        if (!factor->from_rows) {
+            whiten(factor, moment, white);
+        }
+        status =
+            cb_lapack_status(context, cb_top_eigenpair(white, d, values, vector), "the radius");
+    }
+    if (status == CB_OK) {
+        cb_factor_unwhiten(factor, vector, direction);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
+typedef struct quotient {
+    const double *norms2;
+    double sums[2]; /* with the weight ‖x‖², and without */
+} quotient;
+
+static void add_to_quotient(void *user, const cb_products *products) {
+    quotient *q = user;
+    double weighted = 0;
+    double plain = 0;
+    for (size_t i = 0; i < products->rows; i++) {
+        const double square = products->values[i] * products->values[i];
+        weighted += q->norms2[products->first + i] * square;
+        plain += square;
+    }
+    q->sums[0] += weighted;
+    q->sums[1] += plain;
+}
+
+cb_status cb_radius_along(cb_context *context, const cb_system *system, const double *direction,
+                          double *radius2) {
+    cb_pool pool = {0};
+    const cb_pass pass = cb_pass_take(&pool, system, 1);
+    const cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
+    if (status == CB_OK) {
+        quotient q = {.norms2 = system->norms2};
+        cb_pass_run(&pass, direction, 1, add_to_quotient, &q, NULL);
+        cb_sum(context, q.sums, 2);
+        *radius2 = q.sums[0] / q.sums[1];
+    }
+    cb_pool_release(&pool);
+    return status;
+}

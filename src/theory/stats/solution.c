@@ -1,0 +1,96 @@
+/* The least-norm solution by the corrected seminormal equations: R solves for a correction, and the
+ * rows say what is left, until only rounding is. That is as accurate as a QR with y in it. */
+#include "base/collective.h"
+#include "theory/stats/parts.h"
+#include "theory/stats/pass.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    MOST_CORRECTIONS = 12
+};
+
+typedef struct solver {
+    const cb_system *system;
+    const cb_factor *factor;
+    cb_pass pass;
+    double *gradients; /* outputs × columns */
+    double *white;
+    double *first_sizes; /* of each output's first correction */
+} solver;
+
+static void subtract_y(void *user, const cb_products *products) {
+    const double *y = ((const solver *)user)->system->y + products->first * products->width;
+    for (size_t k = 0; k < products->rows * products->width; k++) {
+        products->values[k] -= y[k];
+    }
+}
+
+/* Corrects one output's solution. Returns by how much the fit moved, against the first time. */
+static double correct(const solver *s, size_t output, cb_stats *stats) {
+    const int n = (int)s->factor->columns;
+    const int d = (int)s->factor->dimension;
+    double *vector = s->gradients + output * s->factor->columns;
+    double *solution = stats->solution + output * s->factor->columns;
+
+    cb_factor_pick(s->factor, vector, s->white);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, d, s->factor->r, n, s->white,
+                1);
+    const double size = cblas_dnrm2(d, s->white, 1);
+    cb_factor_unwhiten(s->factor, s->white, vector);
+    int non_zero = 0;
+    for (int j = 0; j < n; j++) {
+        non_zero += s->factor->sizes[j] > 0;
+    }
+    if (d < non_zero) {
+        /* Of all the corrections with this fit, the one in the row space has the least norm. */
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, d, n, 1, stats->basis, n, vector, 1, 0, s->white,
+                    1);
+        cblas_dgemv(CblasRowMajor, CblasTrans, d, n, 1, stats->basis, n, s->white, 1, 0, vector, 1);
+    }
+    cblas_daxpy(n, -1, vector, 1, solution, 1);
+    if (s->first_sizes[output] == 0) {
+        s->first_sizes[output] = size;
+    }
+    return size > 0 ? size / s->first_sizes[output] : 0;
+}
+
+static cb_status refine(cb_context *context, solver *s, cb_stats *stats) {
+    const size_t outputs = s->system->outputs;
+    const size_t values = outputs * s->system->columns;
+    double before = INFINITY;
+    for (int round = 0; round < MOST_CORRECTIONS; round++) {
+        cb_progress(context, "solving", NAN);
+        cb_pass_run(&s->pass, stats->solution, outputs, subtract_y, s, s->gradients);
+        cb_sum(context, s->gradients, values);
+        double moved = 0;
+        for (size_t k = 0; context->rank == 0 && k < outputs; k++) {
+            moved = fmax(moved, correct(s, k, stats));
+        }
+        cb_broadcast(context, &moved, sizeof moved);
+        cb_broadcast(context, stats->solution, values * sizeof *stats->solution);
+        CB_TRY(cb_stop_if_signalled(context));
+        if (moved <= 64 * DBL_EPSILON || moved > before / 2) {
+            break;
+        }
+        before = moved;
+    }
+    return CB_OK;
+}
+
+cb_status cb_solve_factored(cb_context *context, const cb_system *system, const cb_factor *factor,
+                            cb_stats *stats) {
+    cb_pool pool = {0};
+    solver s = {.system = system, .factor = factor};
+    s.pass = cb_pass_take(&pool, system, system->outputs);
+    s.gradients = CB_TAKE(&pool, double, system->outputs * system->columns);
+    s.white = CB_TAKE(&pool, double, factor->dimension);
+    s.first_sizes = CB_TAKE(&pool, double, system->outputs);
+    cb_status status = cb_pool_agree(context, &pool, "the solution");
+    if (status == CB_OK) {
+        status = refine(context, &s, stats);
+    }
+    cb_pool_release(&pool);
+    return status;
+}

@@ -1,0 +1,221 @@
+#include "theory/stats.h"
+
+#include "base/collective.h"
+#include "theory/formulas.h"
+#include "theory/stats/parts.h"
+#include "theory/stats/pass.h"
+
+#include <math.h>
+
+/* The theory takes ‖x‖ and ‖y‖ to the sixth power between them, which must stay in a double. */
+static const double MOST_NORM2 = 1e100;
+static const double LEAST_NORM2 = 1e-100;
+
+static cb_status take_fit(cb_context *context, const cb_system *system, cb_stats *stats) {
+    if (system->outputs > 0) {
+        stats->solution = CB_TAKE(&stats->pool, double, system->outputs * system->columns);
+        stats->residuals = CB_TAKE(&stats->pool, double, system->stored.count * system->outputs);
+    }
+    return cb_pool_check(context, &stats->pool, "the solution and its residuals");
+}
+
+/* Gives every rank the figures of rank 0, and leaves it its own memory. */
+static void broadcast_figures(const cb_context *context, cb_stats *stats) {
+    const cb_stats mine = *stats;
+    cb_broadcast(context, stats, sizeof *stats);
+    stats->eigenvalues = mine.eigenvalues;
+    stats->basis = mine.basis;
+    stats->solution = mine.solution;
+    stats->residuals = mine.residuals;
+    stats->pool = mine.pool;
+}
+
+cb_status cb_stats_norms_only(cb_context *context, const cb_system *system, cb_stats *stats) {
+    long double norm2 = 0;
+    long double norm4 = 0;
+    double largest[2] = {0, 0}; /* ‖x‖² and ‖y‖² */
+    for (size_t i = 0; i < system->stored.count; i++) {
+        norm2 += system->norms2[i];
+        norm4 += system->norms2[i] * system->norms2[i];
+        largest[0] = fmax(largest[0], system->norms2[i]);
+        largest[1] = fmax(largest[1], cb_y_norm2(system, i));
+    }
+    double means[2] = {(double)(norm2 / system->rows), (double)(norm4 / system->rows)};
+    cb_sum(context, means, 2);
+    cb_allreduce(context, largest, 2, MPI_DOUBLE, MPI_MAX);
+    *stats = (cb_stats){
+        .mean_norm2 = means[0],
+        .mean_norm4 = means[1],
+        .trace_h2 = NAN,
+        .trace_h2_stderr = NAN,
+        .max_norm2 = largest[0],
+        .lambda_max = means[0],
+        .radius2 = largest[0],
+        .optimum_loss = NAN,
+        .b_simple = NAN,
+        .b_noise = NAN,
+        .b_noise_stderr = NAN,
+    };
+    if (largest[0] > MOST_NORM2 || largest[0] < LEAST_NORM2) {
+        return cb_fail(
+            context, CB_ERROR_INPUT,
+            "the longest row has norm %.3g, outside the range from %g to %g in which its "
+            "moments fit a double; rescale X with --divide",
+            sqrt(largest[0]), sqrt(LEAST_NORM2), sqrt(MOST_NORM2));
+    }
+    if (largest[1] > MOST_NORM2) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "y has values above %g, whose moments do not fit a double; rescale y",
+                       sqrt(MOST_NORM2));
+    }
+    CB_TRY(cb_agree(context, take_fit(context, system, stats)));
+    for (size_t k = 0; k < system->stored.count * system->outputs; k++) {
+        stats->residuals[k] = -system->y[k];
+    }
+    return CB_OK;
+}
+
+typedef struct fit {
+    const cb_system *system;
+    double *residuals;
+    double squares;
+} fit;
+
+/* Keeps Xw − y, and leaves y to weigh the rows: their mean is then minus the gradient at w = 0. */
+static void keep_residuals(void *user, const cb_products *products) {
+    fit *f = user;
+    const size_t start = products->first * products->width;
+    const size_t count = products->rows * products->width;
+    for (size_t k = 0; k < count; k++) {
+        f->residuals[start + k] = products->values[k] - f->system->y[start + k];
+        products->values[k] = f->system->y[start + k];
+    }
+    f->squares += cb_dot(f->residuals + start, f->residuals + start, count);
+}
+
+/* The residuals, the optimum loss and the noise scales of McCandlish and others. */
+static cb_status measure_fit(cb_context *context, const cb_system *system,
+                             const cb_curved_noise *noise, cb_pool *pool, cb_stats *stats) {
+    const size_t outputs = system->outputs;
+    const size_t n = system->columns;
+    const cb_pass pass = cb_pass_take(pool, system, outputs);
+    double *gradient = CB_TAKE(pool, double, outputs *n);
+    CB_TRY(cb_pool_agree(context, pool, "the noise scales"));
+
+    fit f = {.system = system, .residuals = stats->residuals};
+    cb_pass_run(&pass, stats->solution, outputs, keep_residuals, &f, gradient);
+    cb_sum(context, gradient, outputs * n);
+    double sums[3] = {f.squares, 0, 0}; /* of r², of ‖x‖²‖y‖² and of (xᵀg)² */
+    for (size_t i = 0; i < system->stored.count; i++) {
+        sums[1] += system->norms2[i] * cb_y_norm2(system, i);
+    }
+    cb_pass_run(&pass, gradient, outputs, cb_add_squares, &sums[2], NULL);
+    cb_sum(context, sums, 3);
+
+    double gradient2 = 0;
+    for (size_t k = 0; k < outputs; k++) {
+        gradient2 += cb_dot(gradient + k * n, gradient + k * n, n);
+    }
+    const double rows = (double)system->rows;
+    stats->optimum_loss = sums[0] / rows / 2;
+    if (gradient2 > 0) {
+        stats->b_simple = fmax(sums[1] / rows / gradient2 - 1, 0);
+        stats->b_noise = fmax(noise->value / (sums[2] / rows) - 1, 0);
+        stats->b_noise_stderr = noise->stderr_of_value / (sums[2] / rows);
+    }
+    return CB_OK;
+}
+
+cb_status cb_stats_compute(cb_context *context, const cb_system *system, cb_stats *stats) {
+    CB_TRY(cb_stats_norms_only(context, system, stats));
+    cb_curved_noise noise = {0};
+    stats->exact = system->columns <= CB_MOST_EXACT_COLUMNS;
+    CB_TRY((stats->exact ? cb_stats_exact : cb_stats_matrix_free)(context, system, stats, &noise));
+    if (system->outputs > 0) {
+        cb_pool pool = {0};
+        const cb_status status = measure_fit(context, system, &noise, &pool, stats);
+        cb_pool_release(&pool);
+        CB_TRY(status);
+    }
+    broadcast_figures(context, stats);
+    return cb_warn_of_units(context, system, stats);
+}
+
+static cb_status find_residuals(cb_context *context, const cb_system *system, cb_stats *stats) {
+    cb_pool pool = {0};
+    const cb_pass pass = cb_pass_take(&pool, system, system->outputs);
+    const cb_status status = cb_pool_check(context, &pool, "a tile of rows");
+    if (status == CB_OK) {
+        fit f = {.system = system, .residuals = stats->residuals};
+        cb_pass_run(&pass, stats->solution, system->outputs, keep_residuals, &f, NULL);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
+cb_status cb_stats_share(cb_context *context, const cb_system *system, cb_stats *stats) {
+    const bool receiving = stats->mean_norm2 == 0;
+    broadcast_figures(context, stats);
+    const size_t n = system->columns;
+    const size_t d = stats->dimension;
+    if (receiving && stats->exact) {
+        stats->eigenvalues = CB_TAKE(&stats->pool, double, d);
+        stats->basis = CB_TAKE(&stats->pool, double, d *n);
+    }
+    CB_TRY(cb_agree(context, receiving ? take_fit(context, system, stats) : CB_OK));
+    cb_broadcast(context, stats->eigenvalues, d * sizeof *stats->eigenvalues);
+    cb_broadcast(context, stats->basis, d * n * sizeof *stats->basis);
+    cb_broadcast(context, stats->solution, system->outputs * n * sizeof *stats->solution);
+    const bool lacks_residuals = receiving && system->outputs > 0;
+    return cb_agree(context, lacks_residuals ? find_residuals(context, system, stats) : CB_OK);
+}
+
+static void describe_fit(const cb_system *system, const cb_stats *stats, cb_node *object) {
+    static const char description[] = "The least-squares solution of least norm, for each column";
+    const size_t n = system->columns;
+    const size_t outputs = system->outputs;
+    cb_node *solution = outputs == 1
+                            ? cb_put_reals(object, "solution", NULL, n, description)
+                            : cb_put_matrix(object, "solution", NULL, n, outputs, description);
+    for (size_t k = 0; solution != NULL && k < outputs; k++) {
+        for (size_t j = 0; j < n; j++) {
+            solution->reals[j * outputs + k] = stats->solution[k * n + j];
+        }
+    }
+}
+
+void cb_stats_describe(const cb_system *system, const cb_stats *stats, cb_node *object) {
+    const bool measured = !isnan(stats->trace_h2); /* not just the norms */
+    cb_moments moments = cb_moments_under(stats, CB_SAMPLING_IID);
+    moments.lambda_max = measured ? stats->lambda_max : NAN;
+
+    cb_put_null(object, "dimension");
+    cb_put_real(object, "mean_norm2", stats->mean_norm2);
+    cb_put_real(object, "mean_norm4", stats->mean_norm4);
+    cb_put_real(object, "trace_h2", stats->trace_h2);
+    cb_put_real(object, "trace_h2_stderr", stats->trace_h2_stderr);
+    cb_put_real(object, "max_norm2", stats->max_norm2);
+    cb_put_real(object, "lambda_max", moments.lambda_max);
+    cb_put_real(object, "radius2", stats->radius2);
+    cb_put_bool(object, "exact", stats->exact);
+    cb_describe_critical_batches(&moments, object);
+    cb_put_null(object, "eigenvalues");
+    if (stats->exact) {
+        cb_put_int(object, "dimension", (int64_t)stats->dimension);
+        cb_put_reals(object, "eigenvalues", stats->eigenvalues, stats->dimension,
+                     "The non-zero eigenvalues of H, largest first");
+    }
+    cb_put_null(object, "solution");
+    if (system->outputs > 0 && measured) {
+        describe_fit(system, stats, object);
+    }
+    cb_put_real(object, "optimum_loss", stats->optimum_loss);
+    cb_put_real(object, "b_simple", stats->b_simple);
+    cb_put_real(object, "b_noise", stats->b_noise);
+    cb_put_real(object, "b_noise_stderr", stats->b_noise_stderr);
+}
+
+void cb_stats_free(cb_stats *stats) {
+    cb_pool_release(&stats->pool);
+    *stats = (cb_stats){0};
+}

@@ -1,0 +1,132 @@
+/* One direction can hold nearly all of tr H because of a large mean or a column in small units, or
+ * because the columns truly move together. Only the first is worth a warning, so a few steps of the
+ * power method look at the system as --standardize would leave it. */
+#include "base/collective.h"
+#include "base/random.h"
+#include "theory/stats/parts.h"
+#include "theory/stats/pass.h"
+
+#include <math.h>
+
+static const double NEARLY_ALL = 0.9;
+
+/* A variance this far below the squared mean is only the rounding of that mean. */
+static const double CONSTANT = 1e-24;
+
+enum {
+    POWER_STEPS = 6 /* enough, since a direction that holds nearly all is far ahead of the next */
+};
+
+typedef struct work {
+    const cb_system *system;
+    cb_pass pass;
+    double *means;
+    double *scales; /* the variances at first, then what standardizing multiplies by */
+    double *vector;
+    double *image;
+    double shift;
+} work;
+
+static void shift_products(void *user, const cb_products *products) {
+    for (size_t i = 0; i < products->rows; i++) {
+        products->values[i] += ((const work *)user)->shift;
+    }
+}
+
+static void add_dense_deviations(const work *w) {
+    const size_t n = w->system->columns;
+    for (size_t i = 0; i < w->system->stored.count; i++) {
+        const double *x = cb_system_tile(w->system, i, 1, w->pass.tile);
+        for (size_t j = 0; j < n; j++) {
+            w->scales[j] += (x[j] - w->means[j]) * (x[j] - w->means[j]);
+        }
+    }
+}
+
+/* Counts every row as if it had no entries, then mends that entry by entry. */
+static void add_sparse_deviations(const work *w) {
+    const cb_system *system = w->system;
+    const cb_rows *rows = &system->stored;
+    double row_scales = 0;
+    double row_squares = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const double scale = cb_row_scale(system, i);
+        for (size_t at = rows->starts[i]; at < rows->starts[i + 1]; at++) {
+            const size_t j = rows->indices[at];
+            const double empty = scale * cb_shared_entry(system, j) - w->means[j];
+            const double entry = scale * cb_column_scale(system, j) * ((double *)rows->values)[at];
+            w->scales[j] += entry * (entry + 2 * empty);
+        }
+        row_scales += scale;
+        row_squares += scale * scale;
+    }
+    for (size_t j = 0; j < system->columns; j++) {
+        const double shared = cb_shared_entry(system, j);
+        w->scales[j] += shared * (shared * row_squares - 2 * w->means[j] * row_scales) +
+                        (double)rows->count * w->means[j] * w->means[j];
+    }
+}
+
+/* Returns tr H after standardizing, with an intercept in place of any constant columns. */
+static double find_scales(const cb_context *context, work *w) {
+    const size_t n = w->system->columns;
+    const bool sparse = w->system->stored.type == CB_ROWS_SPARSE;
+    w->shift = 1;
+    cb_pass_run(&w->pass, w->vector, 1, shift_products, w, w->means);
+    cb_sum(context, w->means, n);
+    (sparse ? add_sparse_deviations : add_dense_deviations)(w);
+    cb_sum(context, w->scales, n);
+    double varying = 0;
+    bool intercept = false;
+    for (size_t j = 0; j < n; j++) {
+        const double variance = w->scales[j] / (double)w->system->rows;
+        const bool varies =
+            variance > (sparse ? sqrt(CONSTANT) : CONSTANT) * w->means[j] * w->means[j];
+        w->scales[j] = varies ? 1 / sqrt(variance) : 0;
+        varying += varies;
+        intercept |= !varies && w->means[j] != 0;
+    }
+    return varying + intercept;
+}
+
+static bool standardizing_helps(const cb_context *context, work *w) {
+    const size_t n = w->system->columns;
+    const double trace = find_scales(context, w);
+    cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 1), 0, w->image, n);
+    double largest = cblas_dnrm2((int)n, w->image, 1);
+    for (int step = 0; step < POWER_STEPS; step++) {
+        for (size_t j = 0; j < n; j++) {
+            w->vector[j] = largest > 0 ? w->scales[j] * w->image[j] / largest : 0;
+        }
+        w->shift = -cb_dot(w->means, w->vector, n);
+        cb_pass_run(&w->pass, w->vector, 1, shift_products, w, w->image);
+        cb_sum(context, w->image, n);
+        for (size_t j = 0; j < n; j++) {
+            w->image[j] *= w->scales[j];
+        }
+        largest = cblas_dnrm2((int)n, w->image, 1);
+    }
+    return largest > 0 && largest < NEARLY_ALL * trace;
+}
+
+cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const cb_stats *stats) {
+    const double share = stats->lambda_max / stats->mean_norm2;
+    if (share < NEARLY_ALL || stats->dimension == 1) {
+        return CB_OK;
+    }
+    cb_pool pool = {0};
+    work w = {.system = system, .pass = cb_pass_take(&pool, system, 1)};
+    w.means = CB_TAKE(&pool, double, system->columns);
+    w.scales = CB_TAKE(&pool, double, system->columns);
+    w.vector = CB_TAKE(&pool, double, system->columns);
+    w.image = CB_TAKE(&pool, double, system->columns);
+    const cb_status status = cb_pool_agree(context, &pool, "the column variances");
+    if (status == CB_OK && standardizing_helps(context, &w)) {
+        cb_warn(context, "one_direction",
+                "one direction holds %.4g%% of tr H, so these figures describe the units and means "
+                "of the columns more than the data; try --standardize",
+                100 * share);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
