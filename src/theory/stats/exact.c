@@ -1,5 +1,6 @@
 /* The route that forms H. */
 #include "base/collective.h"
+#include "data/capacity.h"
 #include "theory/stats/gram.h"
 #include "theory/stats/parts.h"
 #include "theory/stats/pass.h"
@@ -23,7 +24,7 @@ static cb_status find_spectrum_and_radius(cb_context *context, const cb_system *
     const int last = context->ranks - 1;
     stats->dimension = d;
     stats->eigenvalues = CB_TAKE(&stats->pool, double, d);
-    stats->basis = CB_TAKE(&stats->pool, double, d *n);
+    stats->basis = CB_TAKE(&stats->pool, double, (d * n));
     CB_TRY(cb_pool_agree(context, &stats->pool, "the eigenvectors"));
     CB_TRY(cb_radius_moment(context, system, &m->factor, m->moment));
 
@@ -69,8 +70,11 @@ static cb_status find_curved_noise(cb_context *context, const cb_system *system,
 static cb_status compute(cb_context *context, const cb_system *system, matrices *m, cb_stats *stats,
                          cb_curved_noise *noise) {
     const size_t n = system->columns;
-    m->gram = CB_TAKE(&m->pool, double, n *n);
-    m->moment = CB_TAKE(&m->pool, double, n *n);
+    const size_t squares = context->rank == 0 ? 8 : 5; /* rank 0 also holds LAPACK's work */
+    CB_TRY(cb_check_capacity(context, (double)(squares * n * n * sizeof(double)),
+                             "H and its factors"));
+    m->gram = CB_TAKE(&m->pool, double, (n * n));
+    m->moment = CB_TAKE(&m->pool, double, (n * n));
     m->direction = CB_TAKE(&m->pool, double, n);
     CB_TRY(cb_pool_agree(context, &m->pool, "H"));
     CB_TRY(cb_gram(context, system, NULL, "forming H", m->gram));

@@ -96,7 +96,7 @@ static cb_status check_dropped(cb_context *context, const cb_system *system, cb_
     const size_t n = factor->columns;
     cb_pool pool = {0};
     const cb_pass pass = cb_pass_take(&pool, system, NULL_PROBES);
-    double *vectors = CB_TAKE(&pool, double, NULL_PROBES *n);
+    double *vectors = CB_TAKE(&pool, double, (NULL_PROBES * n));
     double *scratch = CB_TAKE(&pool, double, n);
     const cb_status status = cb_pool_agree(context, &pool, "the dimension");
     if (status == CB_OK) {
@@ -186,10 +186,10 @@ static cb_status factor_rows(cb_context *context, const cb_system *system, cb_fa
     const size_t n = factor->columns;
     cb_pool pool = {0};
     qr_work work;
-    work.tile = CB_TAKE(&pool, double, CB_TILE_ROWS *n);
+    work.tile = CB_TAKE(&pool, double, (CB_TILE_ROWS * n));
     work.block = CB_TAKE(&pool, double, (n > CB_TILE_ROWS ? n : CB_TILE_ROWS) * n);
-    work.reflectors = CB_TAKE(&pool, double, PANEL *n);
-    work.scratch = CB_TAKE(&pool, double, PANEL *n);
+    work.reflectors = CB_TAKE(&pool, double, (PANEL * n));
+    work.scratch = CB_TAKE(&pool, double, (PANEL * n));
     cb_status status = cb_pool_agree(context, &pool, "the QR factorisation");
     if (status == CB_OK) {
         triangulate_shard(context, system, &work, factor);
@@ -219,7 +219,7 @@ cb_status cb_factor_compute(cb_context *context, const cb_system *system, const 
     *factor = (cb_factor){.columns = n};
     factor->order = CB_TAKE(pool, lapack_int, n);
     factor->sizes = CB_TAKE(pool, double, n);
-    factor->r = CB_TAKE(pool, double, n *n);
+    factor->r = CB_TAKE(pool, double, (n * n));
     CB_TRY(cb_pool_agree(context, pool, "the factor of H"));
     size_t non_zero = 0;
     for (size_t j = 0; j < n; j++) {

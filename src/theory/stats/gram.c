@@ -89,7 +89,7 @@ cb_status cb_gram(cb_context *context, const cb_system *system, const double *we
                   const char *task, double *gram) {
     const size_t n = system->columns;
     cb_pool pool = {0};
-    double *tile = CB_TAKE(&pool, double, CB_TILE_ROWS *n);
+    double *tile = CB_TAKE(&pool, double, (CB_TILE_ROWS * n));
     cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
     if (status == CB_OK) {
         if (!is_thin(&system->stored) || !add_sparse(system, weights, tile, gram)) {

@@ -203,9 +203,9 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
     };
     cb_pool pool = {0};
     w.pass = cb_pass_take(&pool, system, w.block * w.copies);
-    w.basis = CB_TAKE(&pool, double, w.room *n);
-    w.vectors = CB_TAKE(&pool, double, w.block *w.copies *n);
-    w.images = CB_TAKE(&pool, double, w.block *w.copies *n);
+    w.basis = CB_TAKE(&pool, double, (w.room * n));
+    w.vectors = CB_TAKE(&pool, double, (w.block * w.copies * n));
+    w.images = CB_TAKE(&pool, double, (w.block * w.copies * n));
     w.previous = CB_TAKE(&pool, double, n);
     cb_status status = cb_pool_agree(context, &pool, "the Lanczos vectors");
     if (status == CB_OK) {

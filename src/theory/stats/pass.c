@@ -18,9 +18,9 @@ cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
         pass.totals = CB_TAKE(pool, double, width);
     } else {
         pass.tile_rows = cb_between(1, CACHED_VALUES * cb_at_most(width, 8) / n, MOST_TILE_ROWS);
-        pass.tile = CB_TAKE(pool, double, pass.tile_rows *n);
+        pass.tile = CB_TAKE(pool, double, (pass.tile_rows * n));
     }
-    pass.products = CB_TAKE(pool, double, pass.tile_rows *width);
+    pass.products = CB_TAKE(pool, double, (pass.tile_rows * width));
     return pass;
 }
 

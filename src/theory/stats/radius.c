@@ -39,7 +39,7 @@ cb_status cb_radius_moment(cb_context *context, const cb_system *system, const c
         return cb_gram(context, system, system->norms2, TASK, moment);
     }
     cb_pool pool = {0};
-    double *tiles = CB_TAKE(&pool, double, CB_TILE_ROWS *(factor->columns + factor->dimension));
+    double *tiles = CB_TAKE(&pool, double, (CB_TILE_ROWS * (factor->columns + factor->dimension)));
     cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
     if (status == CB_OK) {
         status = whitened_moment(context, system, factor, tiles, moment);
@@ -67,7 +67,7 @@ cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, doub
                               double *direction) {
     const size_t d = factor->dimension;
     cb_pool pool = {0};
-    double *white = factor->from_rows ? moment : CB_TAKE(&pool, double, d *d);
+    double *white = factor->from_rows ? moment : CB_TAKE(&pool, double, (d * d));
     double *values = CB_TAKE(&pool, double, d);
     double *vector = CB_TAKE(&pool, double, d);
     cb_status status = cb_pool_check(context, &pool, "the radius");

@@ -97,9 +97,9 @@ cb_status cb_spectrum(cb_context *context, const double *gram, const cb_factor *
     problem p = {.factor = factor, .values = stats->eigenvalues};
     p.column = CB_TAKE(&pool, size_t, n);
     p.place = CB_TAKE(&pool, size_t, n);
-    p.vectors = CB_TAKE(&pool, double, d *n);
-    p.root = CB_TAKE(&pool, double, d *n);
-    p.scratch = CB_TAKE(&pool, double, d *d);
+    p.vectors = CB_TAKE(&pool, double, (d * n));
+    p.root = CB_TAKE(&pool, double, (d * n));
+    p.scratch = CB_TAKE(&pool, double, (d * d));
     cb_status status = cb_pool_check(context, &pool, "the eigenvalues");
     if (status == CB_OK) {
         for (size_t j = 0; j < n; j++) {

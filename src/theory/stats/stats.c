@@ -7,10 +7,6 @@
 
 #include <math.h>
 
-/* The theory takes ‖x‖ and ‖y‖ to the sixth power between them, which must stay in a double. */
-static const double MOST_NORM2 = 1e100;
-static const double LEAST_NORM2 = 1e-100;
-
 static cb_status take_fit(cb_context *context, const cb_system *system, cb_stats *stats) {
     if (system->outputs > 0) {
         stats->solution = CB_TAKE(&stats->pool, double, system->outputs * system->columns);
@@ -33,41 +29,28 @@ static void broadcast_figures(const cb_context *context, cb_stats *stats) {
 cb_status cb_stats_norms_only(cb_context *context, const cb_system *system, cb_stats *stats) {
     long double norm2 = 0;
     long double norm4 = 0;
-    double largest[2] = {0, 0}; /* ‖x‖² and ‖y‖² */
+    double largest = 0;
     for (size_t i = 0; i < system->stored.count; i++) {
         norm2 += system->norms2[i];
         norm4 += system->norms2[i] * system->norms2[i];
-        largest[0] = fmax(largest[0], system->norms2[i]);
-        largest[1] = fmax(largest[1], cb_y_norm2(system, i));
+        largest = fmax(largest, system->norms2[i]);
     }
     double means[2] = {(double)(norm2 / system->rows), (double)(norm4 / system->rows)};
     cb_sum(context, means, 2);
-    cb_allreduce(context, largest, 2, MPI_DOUBLE, MPI_MAX);
+    cb_allreduce(context, &largest, 1, MPI_DOUBLE, MPI_MAX);
     *stats = (cb_stats){
         .mean_norm2 = means[0],
         .mean_norm4 = means[1],
         .trace_h2 = NAN,
         .trace_h2_stderr = NAN,
-        .max_norm2 = largest[0],
+        .max_norm2 = largest,
         .lambda_max = means[0],
-        .radius2 = largest[0],
+        .radius2 = largest,
         .optimum_loss = NAN,
         .b_simple = NAN,
         .b_noise = NAN,
         .b_noise_stderr = NAN,
     };
-    if (largest[0] > MOST_NORM2 || largest[0] < LEAST_NORM2) {
-        return cb_fail(
-            context, CB_ERROR_INPUT,
-            "the longest row has norm %.3g, outside the range from %g to %g in which its "
-            "moments fit a double; rescale X with --divide",
-            sqrt(largest[0]), sqrt(LEAST_NORM2), sqrt(MOST_NORM2));
-    }
-    if (largest[1] > MOST_NORM2) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "y has values above %g, whose moments do not fit a double; rescale y",
-                       sqrt(MOST_NORM2));
-    }
     CB_TRY(cb_agree(context, take_fit(context, system, stats)));
     for (size_t k = 0; k < system->stored.count * system->outputs; k++) {
         stats->residuals[k] = -system->y[k];
@@ -99,7 +82,7 @@ static cb_status measure_fit(cb_context *context, const cb_system *system,
     const size_t outputs = system->outputs;
     const size_t n = system->columns;
     const cb_pass pass = cb_pass_take(pool, system, outputs);
-    double *gradient = CB_TAKE(pool, double, outputs *n);
+    double *gradient = CB_TAKE(pool, double, (outputs * n));
     CB_TRY(cb_pool_agree(context, pool, "the noise scales"));
 
     fit f = {.system = system, .residuals = stats->residuals};
@@ -119,8 +102,8 @@ static cb_status measure_fit(cb_context *context, const cb_system *system,
     const double rows = (double)system->rows;
     stats->optimum_loss = sums[0] / rows / 2;
     if (gradient2 > 0) {
-        stats->b_simple = fmax(sums[1] / rows / gradient2 - 1, 0);
-        stats->b_noise = fmax(noise->value / (sums[2] / rows) - 1, 0);
+        stats->b_simple = fdim(sums[1] / rows / gradient2, 1);
+        stats->b_noise = fdim(noise->value / (sums[2] / rows), 1);
         stats->b_noise_stderr = noise->stderr_of_value / (sums[2] / rows);
     }
     return CB_OK;
@@ -160,7 +143,7 @@ cb_status cb_stats_share(cb_context *context, const cb_system *system, cb_stats 
     const size_t d = stats->dimension;
     if (receiving && stats->exact) {
         stats->eigenvalues = CB_TAKE(&stats->pool, double, d);
-        stats->basis = CB_TAKE(&stats->pool, double, d *n);
+        stats->basis = CB_TAKE(&stats->pool, double, (d * n));
     }
     CB_TRY(cb_agree(context, receiving ? take_fit(context, system, stats) : CB_OK));
     cb_broadcast(context, stats->eigenvalues, d * sizeof *stats->eigenvalues);
