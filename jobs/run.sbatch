@@ -12,12 +12,11 @@
 script=$0
 [[ $0 != */slurm_script ]] ||
     script=$(scontrol show job "$SLURM_JOB_ID" | sed -n '/^ *Command=/{s///; s/\.sbatch .*/.sbatch/; p; q}')
-# shellcheck source=jobs/lib/job.sh
-source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/job.sh" || exit 2
 # shellcheck source=jobs/lib/arguments.sh
-source "$jobs_dir/lib/arguments.sh"
+source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/arguments.sh" || exit 2
 
 start_job
 read_arguments run -- "$@"
+require_data
 options_for run
 launch run "${selected[@]}" -o "${output:-critbatch-run-$job_id.h5}" "$(archive_mode)" -- "${operands[@]}"

@@ -6,6 +6,9 @@
 # The compiler and the libraries, for example:
 #   module load gcc openmpi openblas hdf5 cmake python
 
+# What CMake needs to find them, if the modules do not say:
+#   CRITBATCH_CMAKE_OPTIONS="-DHDF5_ROOT=/opt/hdf5 -DBLA_VENDOR=OpenBLAS"
+
 # The program, where it is not on PATH:
 #   CRITBATCH=$HOME/opt/critbatch/bin/critbatch
 

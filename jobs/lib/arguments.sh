@@ -2,15 +2,18 @@
 # Shares out one list of arguments among several commands. What each command takes is read from
 # its --help, so that the program's option table stays the only one.
 
-# shellcheck disable=SC2034 # the variables are set for the scripts that source this file
+# shellcheck source=jobs/lib/job.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/job.sh"
+
 declare -A takes_value=() accepts=()
 operands=() option_names=() option_values=() selected=()
 output='' force=''
+# shellcheck disable=SC2034 # for the scripts that source this file
 job_id=${SLURM_ARRAY_JOB_ID:-${SLURM_JOB_ID:-$$}}
 
 learn_options_of() {
     local help line pattern='^ {1,6}(-[a-z], )?(--[a-z][a-z-]*)([ =][^ ])?'
-    help=$("${program:?}" "$1" --help) || die 1 "cannot run $program"
+    help=$("$program" "$1" --help) || die 1 "cannot run $program"
     while IFS= read -r line; do
         if [[ $line =~ $pattern ]]; then
             accepts[$1 ${BASH_REMATCH[2]}]=yes
@@ -65,6 +68,9 @@ read_arguments() {
             shift
         fi
     done
+}
+
+require_data() {
     ((${#operands[@]} > 0)) || die 2 "no DATA was given"$'\n'"$(usage)"
 }
 
@@ -97,4 +103,10 @@ starts_afresh() {
 
 archive_mode() {
     if starts_afresh; then echo --force; else echo --resume; fi
+}
+
+# choose_folder DEFAULT: for a script whose -o is a folder. Makes it, and sets `folder`.
+choose_folder() {
+    folder=$(realpath -ms -- "${output:-$1}")
+    mkdir -p -- "$folder" || die 2 "cannot make the folder $folder"
 }

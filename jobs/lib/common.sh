@@ -33,6 +33,19 @@ usage() {
     sed -n '1d; /^#SBATCH/d; /^#/!q; s/^# \?//p' "$0"
 }
 
+# answer_help ARGUMENT...: ends the script with its usage, if that is what is asked for.
+answer_help() {
+    if [[ ${1-} == -h || ${1-} == --help ]]; then
+        usage
+        exit 0
+    fi
+}
+
+# nproc alone would obey OMP_NUM_THREADS, which clusters often set to 1.
+count_cores() {
+    env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc
+}
+
 # use_tools_of BUILD_FOLDER: puts first on PATH the environments that set-up made there.
 use_tools_of() {
     local environment

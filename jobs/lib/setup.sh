@@ -14,6 +14,8 @@ install_from=${CRITBATCH_INSTALL:-auto}
 [[ $install_from =~ ^(auto|apt|conda|none)$ ]] ||
     die 2 "CRITBATCH_INSTALL is '$install_from', but must be auto, apt, conda or none"
 
+read -ra cmake_options <<<"${CRITBATCH_CMAKE_OPTIONS-}"
+
 # Prints those of the Debian packages that are not installed.
 absent_packages() {
     local package installed
@@ -96,12 +98,13 @@ use_conda() {
     export PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix CC=$prefix/bin/cc
 }
 
+# configure CMAKE_OPTION...
 configure() {
     local generator=()
     if [[ ! -f $build_dir/CMakeCache.txt && -z ${CMAKE_GENERATOR-} ]] && have ninja; then
         generator=(-G Ninja)
     fi
-    cmake -S "$source_dir" -B "$build_dir" "${generator[@]}"
+    cmake -S "$source_dir" -B "$build_dir" "${generator[@]}" "$@"
 }
 
 # Prints what this machine lacks, whoever installed the rest: modules, say, or another Linux.
@@ -115,7 +118,7 @@ shortfall() {
     if [[ " $* " == *" check "* ]] && ! pkg-config --exists check &>/dev/null; then
         echo "  the check library, for the C tests, was not found"
     fi
-    if have cmake && ! configure &>"$build_dir/configure.log"; then
+    if have cmake && ! configure "${cmake_options[@]}" &>"$build_dir/configure.log"; then
         sed -n '/^CMake Error/,/^Call Stack/{/^  /p}' "$build_dir/configure.log"
         echo "  CMake failed; its log is $build_dir/configure.log"
         rm -f -- "$build_dir/CMakeCache.txt"
@@ -168,9 +171,8 @@ build_project() {
     provide_python "${@:2}" &
     pip=$!
     say "building in $build_dir"
-    { [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]] && [[ -f $build_dir/CMakeCache.txt ]] ||
-        logged configure configure; } &&
-        logged build cmake --build "$build_dir" --parallel "$(nproc)" --target "$1" || built=''
+    logged configure configure "${cmake_options[@]}" &&
+        logged build cmake --build "$build_dir" --parallel "$(count_cores)" --target "$1" || built=''
     wait "$pip" || exit
     [[ -n $built ]] || die 1 "the build failed"
     use_tools_of "$build_dir"

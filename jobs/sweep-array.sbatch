@@ -1,0 +1,73 @@
+#!/bin/bash
+# Usage: sbatch [Slurm options] sweep-array.sbatch DATA [options of critbatch sweep]
+#
+# Sweeps one batch size in each array task: task i takes 2^i, so the default is 1 to 1024.
+# With --batch LIST the tasks share out that list instead.
+# Before the time limit a task checkpoints and requeues itself.
+# The archives are batch-N.h5 in the folder -o DIR, or critbatch-sweep-JOBID. Merge them with
+#   critbatch plan DIR/batch-*.h5 -o sweep.h5
+#SBATCH --job-name=critbatch-sweep
+#SBATCH --array=0-10
+#SBATCH --signal=B:USR1@60
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+# Slurm runs a copy of this script, so ask it where the original is.
+script=$0
+[[ $0 != */slurm_script ]] ||
+    script=$(scontrol show job "$SLURM_JOB_ID" | sed -n '/^ *Command=/{s///; s/\.sbatch .*/.sbatch/; p; q}')
+# shellcheck source=jobs/lib/arguments.sh
+source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/arguments.sh" || exit 2
+
+# Prints the batches of a LIST, one a line and each once.
+expand_batches() {
+    local items item batch last
+    IFS=, read -ra items <<<"${1// /}"
+    for item in "${items[@]}"; do
+        batch=$(whole_number "${item%%..*}") && last=$(whole_number "${item#*..}") || exit
+        ((batch <= last)) || die 2 "--batch: $item runs backwards"
+        for (( ; batch <= last; batch *= 2)); do
+            echo "$batch"
+        done
+    done | sort -nu
+}
+
+whole_number() {
+    awk 'BEGIN {
+        if (ARGV[1] !~ /^[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?$/) exit 1
+        n = ARGV[1] + 0
+        if (n < 1 || n > 2^53 || n != int(n)) exit 1
+        printf "%.0f", n
+    }' "$1" || die 2 "--batch: '$1' is not a whole number above 0"
+}
+
+# Prints the batches of this array task.
+own_batches() {
+    local task=${SLURM_ARRAY_TASK_ID:-0} tasks=${SLURM_ARRAY_TASK_COUNT:-1} list
+    list=$(value_of --batch)
+    if [[ -z $list ]]; then
+        ((task <= 40)) || die 2 "task $task would take a batch of 2^$task; list batches with --batch"
+        echo $((1 << task))
+        return
+    fi
+    ((${SLURM_ARRAY_TASK_MAX:-0} - ${SLURM_ARRAY_TASK_MIN:-0} + 1 == tasks)) ||
+        die 2 "with --batch the array must be one range without gaps, such as --array=0-7"
+    expand_batches "$list" | sed -n "$((task - ${SLURM_ARRAY_TASK_MIN:-0} + 1))~${tasks}p"
+}
+
+start_job
+read_arguments sweep -- "$@"
+require_data
+batches=$(own_batches)
+choose_folder "critbatch-sweep-$job_id"
+options_for sweep --batch
+# All at the start, or a requeued task would take an earlier job's archive for its own.
+if starts_afresh; then
+    for batch in $batches; do
+        rm -f -- "$folder/batch-$batch.h5"
+    done
+fi
+for batch in $batches; do
+    launch sweep "${selected[@]}" --batch "$batch" -o "$folder/batch-$batch.h5" --resume -- "${operands[@]}"
+done
+say "once all tasks have ended: critbatch plan $(quoted "$folder")/batch-*.h5 -o sweep.h5"

@@ -1,0 +1,31 @@
+"""Runs scripts and tools other than the program itself."""
+
+import os
+import subprocess
+
+# For a plain `mpirun` on a small or busy machine, as tests/launch does it for the program.
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+
+
+def shell(*words, status=0, env=None, cwd=None):
+    """The finished process, whose exit status must be `status`. `env` adds variables."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        env=os.environ | MPI_ENVIRONMENT | {name: str(env[name]) for name in env or {}},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
