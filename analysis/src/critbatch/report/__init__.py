@@ -1,0 +1,1 @@
+"""The HTML report: `critbatch-report ARCHIVE... -o DIR`."""

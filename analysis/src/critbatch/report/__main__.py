@@ -1,0 +1,3 @@
+from critbatch.report.command import main
+
+raise SystemExit(main())

@@ -1,0 +1,115 @@
+"""Several systems in one figure, each with its own marks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from critbatch import words
+from critbatch.plot import GREY, Plot, style
+from critbatch.report.series import Series, best_fit, goals_of
+from critbatch.report.systems import System
+
+Studied = list[tuple[System, list[Series]]]
+
+
+def figures(studied: Studied) -> Iterator[Plot]:
+    if sum(any(each.fit.has("b_knee") for each in series) for _, series in studied) > 1:
+        yield _knee_against(
+            "b_c",
+            studied,
+            "On the line, the formula is right about the whole run; above it, the run can use "
+            "a larger batch than the formula says.",
+        )
+        yield _knee_against(
+            "d_eff",
+            studied,
+            "For Gaussian rows b_c is d_eff + 3, so a system that stands higher here than "
+            "against b_c has rows of uneven size.",
+        )
+    if sum(any(each.reached for each in series) for _, series in studied) > 1:
+        yield _steps(studied)
+    if sum(system.stats.numbers("eigenvalues").size > 0 for system, _ in studied) > 1:
+        yield _spectra(studied)
+
+
+def _quoted(series: list[Series]) -> list[Series]:
+    """For each goal, the measured knee, or else the predicted one."""
+    pairs = (
+        [best_fit(series, goal, predicted) for predicted in (False, True)]
+        for goal in goals_of(series)
+    )
+    fitted = ([each for each in pair if each and each.fit.has("b_knee")] for pair in pairs)
+    return [each[0] for each in fitted if each]
+
+
+def _look(index: int, series: Series) -> dict[str, Any]:
+    return style(index) | ({"markerfacecolor": "none"} if series.predicted else {})
+
+
+def _knee_against(key: str, studied: Studied, lesson: str) -> Plot:
+    plot = Plot(
+        f"knee-against-{key}",
+        f"b_knee against {key}",
+        f"One point for each system and target, with its 95% interval; hollow points are "
+        f"predicted. {lesson}",
+    ).frame(key, "b_knee")
+    several = len(goals_of(each for _, series in studied for each in _quoted(series))) > 1
+    for index, (system, series) in enumerate(studied):
+        x = system.stats.number(key)
+        for place, each in enumerate(_quoted(series) if system.stats else []):
+            look, knee = _look(index, each), each.fit.number("b_knee")
+            plot.points(x, knee, "" if place else system.label, markersize=7, **look)
+            plot.intervals(
+                x, each.fit.number("b_knee_low"), each.fit.number("b_knee_high"), look["color"]
+            )
+            text = f"{system.letter} {words.number(each.goal.target)}" if several else system.letter
+            plot.axes.annotate(
+                text, (x, knee), xytext=(7, -3), textcoords="offset points", fontsize=8
+            )
+    ends = np.array(plot.axes.get_xlim()) * [1 / 1.3, 1.6]
+    plot.line(ends, ends, f"b_knee = {key}", color=GREY, linestyle="--", linewidth=1)
+    plot.axes.set_xlim(*ends)
+    return plot
+
+
+def _steps(studied: Studied) -> Plot:
+    plot = Plot(
+        "steps-against-batch",
+        "Steps against the batch, side by side",
+        "Each system at its tightest target, which the legend gives. The later a curve levels off, "
+        "the larger the batch that the system can use. Dashed curves are predicted.",
+    ).frame("batch", "steps to the target", "doubling")
+    for index, (system, series) in enumerate(studied):
+        if reached := [each for each in series if each.reached]:
+            best = max(reached, key=lambda s: (bool(s.fit), not s.predicted, -s.goal.target))
+            label = f"{words.shortened(system.label, 42)}, {best.goal.brief}"
+            plot.line(
+                best.batches,
+                best.steps,
+                label,
+                linestyle="--" if best.predicted else "-",
+                **_look(index, best),
+            )
+    return plot
+
+
+def _spectra(studied: Studied) -> Plot:
+    plot = Plot(
+        "spectrum",
+        "Spectra, side by side",
+        "Eigenvalues of H over the largest. A flatter spectrum has a larger d_eff, and so a "
+        "larger b_c.",
+    ).frame("position, largest first", "eigenvalue over the largest")
+    for index, (system, _) in enumerate(studied):
+        if (values := system.stats.numbers("eigenvalues")).size:
+            plot.line(
+                np.arange(1, len(values) + 1),
+                values / values[0],
+                system.label,
+                markevery=0.15,
+                **style(index),
+            )
+    return plot

@@ -1,0 +1,110 @@
+"""From steps to seconds: the time to the target over batches and ranks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from critbatch import words
+from critbatch.node import Array, Node, column
+from critbatch.plot import BLACK, BLUE, GREEN, RED, Plot, shades, style
+from critbatch.report.figures.scaling import ideal, labelled
+from critbatch.report.series import Goal
+from critbatch.report.systems import System
+
+CHOSEN = {
+    "marker": "*",
+    "markersize": 15,
+    "color": RED,
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.6,
+    "zorder": 5,
+}
+
+
+def figures(system: System) -> Iterator[Plot]:
+    archives = system.plans()
+    for archive in archives:
+        plan = archive.root.child("plan")
+        plots = [_time_to_target(plan)] if plan.child("grid").numbers("seconds").size else []
+        if plan.items("choices"):
+            plots += [_speedup(plan), _efficiency(plan, archive.options.number("min_efficiency"))]
+        yield from labelled(plots, archive, archives)
+
+
+def _time_to_target(plan: Node) -> Plot:
+    goal = Goal(plan.text("metric"), plan.number("target"))
+    plot = Plot(
+        "time-to-target",
+        "Time to the target over batch and ranks",
+        f"The planned seconds that bring {goal}: steps × the time of a step. Each rank count has a "
+        "best batch, between too many steps and too many wasted rows, and it moves right as ranks "
+        "are added. The star is the recommendation, which weighs efficiency as well as time.",
+    ).frame("batch", "seconds to the target", "doubling")
+    grid = plan.child("grid")
+    counts = grid.numbers("ranks")
+    colours = shades(len(counts)) if len(counts) > 2 else [BLUE, GREEN]
+    for ranks, seconds, colour in zip(counts, grid.numbers("seconds"), colours, strict=False):
+        plot.line(grid.numbers("batch"), seconds, words.whole(ranks), color=colour)
+    choices = plan.items("choices")
+    plot.points(
+        column(choices, "batch"),
+        column(choices, "seconds"),
+        "its best",
+        color=BLACK,
+        markersize=3.5,
+    )
+    plot.points(plan.number("batch"), plan.number("seconds"), "to use", **CHOSEN)
+    plot.mark(plan.number("b_c"), f"b_c {words.number(plan.number('b_c'))}", BLACK)
+    plot.mark(plan.number("b_knee"), f"b_knee {words.number(plan.number('b_knee'))}", BLUE)
+    plot.legend_title = "ranks"
+    return plot
+
+
+def _speedup(plan: Node) -> Plot:
+    plot = Plot(
+        "speedup",
+        "Speed-up against ranks",
+        "How much sooner the target is reached, with the best batch for each rank count. With c "
+        "the time for a row and ℓ the fixed cost of a step, ranks stop paying near c·b_knee/ℓ; "
+        "c·b_c/ℓ is where the article's formula would put that point.",
+    ).frame("ranks", "speed-up to the target", "doubling")
+    ideal(plot, plan.items("choices"))
+    return _against_ranks(plot, plan, "speedup", 1)
+
+
+def _efficiency(plan: Node, least: float) -> Plot:
+    plot = Plot(
+        "efficiency",
+        "Efficiency against ranks",
+        "The speed-up for each rank used: at 50%, the run costs twice the core-hours that it costs "
+        "on the fewest ranks. It should fall through the region of the marks.",
+    ).frame("ranks", "efficiency, %", "doubling", "linear")
+    plot.level(100 * least, "least accepted", linestyle="--")
+    _against_ranks(plot, plan, "efficiency", 100)
+    plot.axes.set_ylim(0, max(108, plot.axes.get_ylim()[1]))
+    return plot
+
+
+def _against_ranks(plot: Plot, plan: Node, key: str, factor: float) -> Plot:
+    choices = plan.items("choices")
+    ranks, values = column(choices, "ranks"), factor * column(choices, key)
+    beyond: Array = column(choices, "extrapolated")
+    plot.line(ranks, values, "planned", markersize=5, **style(0))
+    if (beyond == 1).any():
+        plot.points(
+            ranks[beyond == 1],
+            values[beyond == 1],
+            "extrapolated",
+            color=BLUE,
+            markerfacecolor="white",
+        )
+    plot.points(plan.number("ranks"), factor * plan.number(key), "to use", **CHOSEN)
+    for name, colour in (("b_c", BLACK), ("b_knee", BLUE)):
+        # A mark far outside the rank counts would squeeze them into a corner.
+        at = plan.number(f"ranks_{name}")
+        shown = float(np.clip(at, ranks.min() / 4, ranks.max() * 8))
+        arrows = ("← " if at < shown else "", " →" if at > shown else "")
+        plot.mark(shown, f"{arrows[0]}c·{name}/ℓ {words.number(at, 2)}{arrows[1]}", colour)
+    return plot

@@ -1,0 +1,128 @@
+"""Puts the report together."""
+
+from __future__ import annotations
+
+import base64
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from critbatch import __version__, words
+from critbatch.archive import Archive
+from critbatch.plot import Plot, house_style
+from critbatch.report import tables
+from critbatch.report.answer import Answer, answer, main_goal
+from critbatch.report.export import write_tables
+from critbatch.report.figures import batches, comparison, plans, scaling, theory, trajectories
+from critbatch.report.series import Series, best_fit, series_of
+from critbatch.report.systems import System, systems_of
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    title: str
+    caption: str
+    png: str  # in base 64
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """All that the page says of one system."""
+
+    system: System
+    answer: Answer
+    pictures: dict[str, list[Picture]]  # by heading
+    tables: list[tables.Table]
+
+
+class Gallery:
+    """Saves figures under names that differ."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._uses: Counter[str] = Counter()
+
+    def add(self, plots: Iterable[Plot], prefix: str) -> list[Picture]:
+        return [
+            self._save(plot, f"{prefix}-{plot.name}" if prefix else plot.name) for plot in plots
+        ]
+
+    def _save(self, plot: Plot, name: str) -> Picture:
+        self._uses[name] += 1
+        plot.name = name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
+        png = base64.b64encode(plot.save(self._folder).read_bytes()).decode("ascii")
+        return Picture(plot.name, plot.title, plot.caption, png)
+
+
+def write_report(archives: Sequence[Archive], folder: Path) -> None:
+    """Fills an empty folder with index.html, figures/ and tables/."""
+    (folder / "figures").mkdir()
+    (folder / "tables").mkdir()
+    studied = [(system, series_of(system)) for system in systems_of(archives)]
+    gallery = Gallery(folder / "figures")
+    with house_style():
+        compared = gallery.add(comparison.figures(studied), "compared")
+        chapters = [_chapter(system, series, gallery) for system, series in studied]
+    page = _template().render(
+        version=__version__,
+        chapters=chapters,
+        side_by_side=tables.side_by_side(studied) if len(studied) > 1 else None,
+        compared=compared,
+        archives=archives,
+        warnings=_warnings(archives),
+        csv_files=[path.name for path in write_tables(archives, folder / "tables")],
+        provenance=tables.provenance,
+    )
+    (folder / "index.html").write_text(page, encoding="utf-8")
+
+
+def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
+    goal = main_goal(system, series)
+    tuned = best_fit(series, goal, False) or best_fit(series, goal, True) if goal else None
+    topics = {
+        "What a larger batch buys": batches.figures(system, series),
+        "From batch size to ranks": plans.figures(system),
+        "The cost of a step": scaling.figures(system),
+        "Step sizes and theory": theory.figures(system, tuned),
+        "Trajectories": trajectories.figures(system, series),
+    }
+    pictures = {topic: gallery.add(plots, system.letter) for topic, plots in topics.items()}
+    return Chapter(
+        system,
+        answer(system, series),
+        {topic: each for topic, each in pictures.items() if each},
+        [tables.data_table(system), *tables.result_tables(system, series)],
+    )
+
+
+def _warnings(archives: Sequence[Archive]) -> dict[str, list[str]]:
+    """Each message once, with the archives that carry it."""
+    found: dict[str, list[str]] = {}
+    for archive in archives:
+        for message in dict.fromkeys(
+            each.text("message") for each in archive.root.items("warnings")
+        ):
+            found.setdefault(message, []).append(archive.name)
+    return found
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("critbatch.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["counted"] = words.counted
+    return environment.get_template("index.html")
+
+
+def _printable(value: object) -> object:
+    """Leaves alone the subclass of str in which Jinja passes its own markup."""
+    return words.printable(value) if type(value) is str else value

@@ -1,0 +1,126 @@
+"""Steps to a target against the batch, in one form whichever command found them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from critbatch import words
+from critbatch.archive import Archive
+from critbatch.node import Array, Node, column, grouped
+from critbatch.report.systems import System, origin
+
+
+class Goal(NamedTuple):
+    metric: str
+    target: float
+
+    @property
+    def brief(self) -> str:
+        return f"{self.metric} {words.number(self.target)}"
+
+    def __str__(self) -> str:
+        return f"the {words.metric_name(self.metric)} to {words.number(self.target)} of its start"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    archive: Archive
+    goal: Goal
+    points: list[Node]  # by rising batch
+    key: str  # of the steps in each point
+    predicted: bool
+    fit: Node = field(default_factory=Node)  # the item of `sweeps`, where alpha was tuned
+    alpha: str = ""  # how alpha was chosen, where it was not tuned
+
+    @property
+    def batches(self) -> Array:
+        return column(self.points, "batch")
+
+    @property
+    def steps(self) -> Array:
+        return column(self.points, self.key)
+
+    @property
+    def reached(self) -> list[Node]:
+        return [point for point in self.points if point.has(self.key)]
+
+    def label(self, among: Iterable[Series]) -> str:
+        """Names its archive only where another series could be taken for it."""
+        kind = (self.goal, self.predicted, self.alpha)
+        alike = [each.archive for each in among if (each.goal, each.predicted, each.alpha) == kind]
+        name = "predicted" if self.predicted else "measured"
+        return name + (f", alpha {self.alpha}" if self.alpha else "") + origin(self.archive, alike)
+
+    def knee(self) -> str:
+        """b_knee with its interval, as in "21 (19 to 24)"."""
+        low, knee, high = (self.fit.number(f"b_knee{end}") for end in ("_low", "", "_high"))
+        interval = f" ({words.number(low)} to {words.number(high)})" if low < high else ""
+        return words.number(knee) + interval
+
+
+def series_of(system: System) -> list[Series]:
+    """Loosest target first. A plan's merged sweep stands for the sweeps that went into it."""
+    tuned = [series for archive in system.archives for series in _tuned(archive)]
+    tuned.sort(key=lambda series: (-len(series.points), series.archive.command == "plan"))
+    found: list[Series] = []
+    for series in tuned:
+        if not any(_covers(kept, series) for kept in found):
+            found.append(series)
+    found += [series for archive in system.archives for series in _untuned(archive)]
+    return sorted(found, key=lambda s: (s.goal.metric != "loss", -s.goal.target, s.predicted))
+
+
+def goals_of(series: Iterable[Series]) -> list[Goal]:
+    return list(dict.fromkeys(each.goal for each in series))
+
+
+def best_fit(series: Iterable[Series], goal: Goal, predicted: bool) -> Series | None:
+    """The tuned series to quote: one with a knee, then a finished one, then the fullest."""
+    return max(
+        (each for each in series if each.fit and (each.goal, each.predicted) == (goal, predicted)),
+        key=lambda each: (each.fit.has("b_knee"), each.archive.finished, len(each.reached)),
+        default=None,
+    )
+
+
+def runs_by_alpha(archive: Archive) -> list[tuple[str, list[Node]]]:
+    """For each entry of --alpha, its name and its runs by rising batch."""
+    by_batch = grouped(archive.root.items("runs"), "batch").values()
+    families = [
+        [runs[place] for runs in by_batch if place < len(runs)]
+        for place in range(max(map(len, by_batch), default=0))
+    ]
+    return [(_alpha_name(runs[0]), runs) for runs in families]
+
+
+def _alpha_name(run: Node) -> str:
+    rule = run.text("alpha_rule")
+    return words.number(run.number("alpha")) if rule in ("", "number") else rule
+
+
+def _tuned(archive: Archive) -> Iterator[Series]:
+    for sweep in archive.root.items("sweeps"):
+        points = [each[0] for each in grouped(sweep.items("points"), "batch").values()]
+        if not points or not sweep.has("target"):
+            continue
+        predicted = not sweep.flag("measured")
+        goal = Goal(sweep.text("metric"), sweep.number("target"))
+        key = "predicted_steps" if predicted else "steps"
+        yield Series(archive, goal, points, key, predicted, fit=sweep)
+
+
+def _untuned(archive: Archive) -> Iterator[Series]:
+    for alpha, runs in runs_by_alpha(archive) if archive.command != "sweep" else []:
+        if runs[0].has("target"):
+            goal = Goal(archive.options.text("metric") or "loss", runs[0].number("target"))
+            predicted = archive.command == "predict"
+            yield Series(archive, goal, runs, "steps_to_target", predicted, alpha=alpha)
+
+
+def _covers(whole: Series, part: Series) -> bool:
+    def values(series: Series) -> set[tuple[object, object]]:
+        return {(each.scalars["batch"], each.scalars.get(series.key)) for each in series.points}
+
+    return (whole.goal, whole.key) == (part.goal, part.key) and values(part) <= values(whole)

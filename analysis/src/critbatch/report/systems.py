@@ -1,0 +1,140 @@
+"""Sorts archives by the data that they describe. Nothing is ever combined across systems."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from critbatch import words
+from critbatch.archive import Archive
+from critbatch.node import Node, column
+
+PREPROCESSING = ("center", "standardize", "intercept", "normalize_rows")
+
+
+@dataclass(frozen=True)
+class System:
+    """Archives of the same data."""
+
+    letter: str  # empty when it is the report's only system
+    archives: list[Archive]
+
+    @property
+    def data(self) -> Node:
+        return self.archives[0].data
+
+    @property
+    def stats(self) -> Node:
+        found = (archive.root.child("stats") for archive in self.archives)
+        return next((stats for stats in found if stats.has("b_c")), Node())
+
+    @property
+    def sampling(self) -> str:
+        return _sampling(self.archives[0])
+
+    @property
+    def planted(self) -> bool:
+        return not self.data.number("outputs") > 0
+
+    @property
+    def treatment(self) -> str:
+        """The options that make this system of its sources."""
+        options = self.archives[0].options
+        given = [f"--divide {options.number('divide'):g}"] if _divisor(options) != 1 else []
+        flags = (*PREPROCESSING, "one_hot", "planted")
+        given += ["--" + flag.replace("_", "-") for flag in flags if options.flag(flag)]
+        given += [f"--sampling {self.sampling}"] if self.sampling != "iid" else []
+        return " ".join(given)
+
+    @property
+    def name(self) -> str:
+        sources = self.data.texts("sources") or [self.archives[0].name]
+        first = sources[0] if self.data.child("generator") else PurePath(sources[0]).name
+        more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+        return f"{first}{more} {self.treatment}".strip()
+
+    @property
+    def label(self) -> str:
+        return f"{self.letter}: {self.name}" if self.letter else self.name
+
+    @property
+    def shape(self) -> str:
+        size = " × ".join(words.whole(self.data.number(key)) for key in ("rows", "columns"))
+        outputs = self.data.number("outputs")
+        return f"{size}, {'planted' if self.planted else words.counted(outputs, 'output')}"
+
+    def batches(self) -> list[Node]:
+        """The step sizes of each batch in any archive, with alpha_max if any has it."""
+        entries = [entry for archive in self.archives for entry in archive.root.items("batches")]
+        entries.sort(key=lambda entry: entry.has("alpha_max"))
+        by_batch = {entry.number("batch"): entry for entry in entries if entry.has("batch")}
+        return [by_batch[batch] for batch in sorted(by_batch)]
+
+    def plans(self) -> list[Archive]:
+        return [archive for archive in self.archives if archive.root.child("plan").has("ranks")]
+
+    def scales(self) -> list[Archive]:
+        """The archives with timings, less plans whose copy of them is already there."""
+        distinct: dict[bytes, Archive] = {}
+        for archive in sorted(self.archives, key=lambda archive: archive.command != "scale"):
+            if points := archive.root.child("scale").items("points"):
+                distinct.setdefault(column(points, "step_seconds").tobytes(), archive)
+        return list(distinct.values())
+
+
+def systems_of(archives: Iterable[Archive]) -> list[System]:
+    groups: dict[Hashable, list[Archive]] = {}
+    for archive in archives:
+        groups.setdefault(_identity(archive), []).append(archive)
+    return [
+        System(_letter(index) if len(groups) > 1 else "", group)
+        for index, group in enumerate(groups.values())
+    ]
+
+
+def timings(archive: Archive) -> str:
+    """`measured`, `shared_cores` or `simulated`."""
+    return archive.root.child("scale").text("timings") or archive.machine.text("timings")
+
+
+def timing_caveat(archive: Archive) -> str:
+    return {
+        "simulated": "The timings are simulated, not measured on a real cluster.",
+        "shared_cores": "The ranks shared cores, so the timings are unfit for planning.",
+    }.get(timings(archive), "")
+
+
+def origin(archive: Archive, among: Sequence[Archive], timed: bool = False) -> str:
+    """What a title must add, in brackets, so that the reader knows what it rests on."""
+    notes = [archive.name] if len(set(among)) > 1 else []
+    notes += [] if archive.finished else ["unfinished"]
+    notes += [timings(archive).replace("_", " ")] if timed and timing_caveat(archive) else []
+    return f" ({', '.join(notes)})" if notes else ""
+
+
+def _identity(archive: Archive) -> Hashable:
+    data, options = archive.data, archive.options
+    if not data.text("checksum"):
+        return archive
+    return (
+        *(data.scalars.get(key) for key in ("checksum", "rows", "columns", "outputs")),
+        _divisor(options),
+        options.flag("center") or options.flag("standardize"),
+        *(options.flag(flag) for flag in (*PREPROCESSING[1:], "one_hot")),
+        _sampling(archive),
+    )
+
+
+def _divisor(options: Node) -> float:
+    return (options.number("divide") or 1) if options.has("divide") else 1
+
+
+def _sampling(archive: Archive) -> str:
+    return archive.options.text("sampling") or "iid"
+
+
+def _letter(index: int) -> str:
+    """A to Z, then AA, AB and so on."""
+    turn, place = divmod(index, 26)
+    return (_letter(turn - 1) if turn else "") + chr(ord("A") + place)
