@@ -98,13 +98,12 @@ use_conda() {
     export PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix CC=$prefix/bin/cc
 }
 
-# configure CMAKE_OPTION...
 configure() {
     local generator=()
     if [[ ! -f $build_dir/CMakeCache.txt && -z ${CMAKE_GENERATOR-} ]] && have ninja; then
         generator=(-G Ninja)
     fi
-    cmake -S "$source_dir" -B "$build_dir" "${generator[@]}" "$@"
+    cmake -S "$source_dir" -B "$build_dir" "${generator[@]}" "${cmake_options[@]}"
 }
 
 # Prints what this machine lacks, whoever installed the rest: modules, say, or another Linux.
@@ -118,7 +117,7 @@ shortfall() {
     if [[ " $* " == *" check "* ]] && ! pkg-config --exists check &>/dev/null; then
         echo "  the check library, for the C tests, was not found"
     fi
-    if have cmake && ! configure "${cmake_options[@]}" &>"$build_dir/configure.log"; then
+    if have cmake && ! configure &>"$build_dir/configure.log"; then
         sed -n '/^CMake Error/,/^Call Stack/{/^  /p}' "$build_dir/configure.log"
         echo "  CMake failed; its log is $build_dir/configure.log"
         rm -f -- "$build_dir/CMakeCache.txt"
@@ -165,14 +164,22 @@ provide_python() {
     done
 }
 
+compile() {
+    # CMake writes the list of compile commands only when it has configured without error.
+    if [[ ! -f $build_dir/CMakeCache.txt || ! -f $build_dir/compile_commands.json ]] ||
+        ((${#cmake_options[@]} > 0)); then
+        logged configure configure || return
+    fi
+    logged build cmake --build "$build_dir" --parallel "$(count_cores)" --target "$1"
+}
+
 # build_project TARGET [REQUIREMENTS...]: compiles while pip installs, and puts both on PATH.
 build_project() {
     local pip built=yes
     provide_python "${@:2}" &
     pip=$!
     say "building in $build_dir"
-    logged configure configure "${cmake_options[@]}" &&
-        logged build cmake --build "$build_dir" --parallel "$(count_cores)" --target "$1" || built=''
+    compile "$1" || built=''
     wait "$pip" || exit
     [[ -n $built ]] || die 1 "the build failed"
     use_tools_of "$build_dir"
