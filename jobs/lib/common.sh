@@ -49,6 +49,7 @@ count_cores() {
 # use_tools_of BUILD_FOLDER: puts first on PATH the environments that set-up made there.
 use_tools_of() {
     local environment
+    [[ -f $1/CMakeCache.txt ]] || return 0
     for environment in "$1/conda" "$1/venv"; do
         [[ ! -d $environment ]] || PATH=$environment/bin:$PATH
     done
