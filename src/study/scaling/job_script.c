@@ -1,0 +1,183 @@
+#include "study/scaling/job_script.h"
+
+#include "study/scaling/advice.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct data_option {
+    const char *key;
+    const char *flag;
+    bool is_path;
+} data_option;
+
+static const data_option DATA_OPTIONS[] = {
+    {"dataset", "--dataset", false},
+    {"y_column", "--y-column", false},
+    {"y_file", "--y-file", true},
+    {"y_dataset", "--y-dataset", false},
+    {"one_hot", "--one-hot", false},
+    {"planted", "--planted", false},
+    {"drop_columns", "--drop-columns", false},
+    {"skip_lines", "--skip-lines", false},
+    {"missing", "--missing", false},
+    {"divide", "--divide", false},
+    {"center", "--center", false},
+    {"standardize", "--standardize", false},
+    {"intercept", "--intercept", false},
+    {"normalize_rows", "--normalize-rows", false},
+    {"sampling", "--sampling", false},
+};
+
+void cb_copy_data_options(cb_node *options, const cb_node *source) {
+    cb_put_copy(options, "sources", cb_get(source, "sources"));
+    for (size_t i = 0; i < CB_LENGTH(DATA_OPTIONS); i++) {
+        cb_put_copy(options, DATA_OPTIONS[i].key, cb_get(source, DATA_OPTIONS[i].key));
+    }
+    /* Relative paths start from where the data was read, not from where a plan was made. */
+    const cb_node *directory = cb_get(source, "data_directory");
+    cb_put_copy(options, "data_directory",
+                directory != NULL ? directory : cb_get(source, "directory"));
+}
+
+/* Inside single quotes, the shell gives no character a meaning but the quote itself. Slurm refuses
+ * a script with a DOS line break, so a carriage return is spelt out too. */
+static void write_escaped(FILE *file, const char *text) {
+    for (; *text != '\0'; text++) {
+        if (*text == '\'') {
+            fputs("'\\''", file);
+        } else if (*text == '\r') {
+            fputs("'$'\\r''", file);
+        } else {
+            fputc(*text, file);
+        }
+    }
+}
+
+/* With a `directory`, `text` is a path from there, and is made absolute. */
+static void write_word(FILE *file, const char *directory, const char *text) {
+    fputc('\'', file);
+    if (directory != NULL && *directory != '\0' && *text != '/') {
+        write_escaped(file, directory);
+        fputc('/', file);
+    }
+    write_escaped(file, text);
+    fputc('\'', file);
+}
+
+/* In the fewest digits, from 15, that give the same double. */
+static void write_number(FILE *file, const char *flag, double value) {
+    char text[32];
+    int digits = 15;
+    do {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+    } while (strtod(text, NULL) != value && ++digits <= 17);
+    fprintf(file, "    %s=%s\n", flag, text);
+}
+
+static void write_text_option(FILE *file, const char *flag, const char *directory,
+                              const char *text) {
+    fprintf(file, "    %s=", flag);
+    write_word(file, directory, text);
+    fputc('\n', file);
+}
+
+static void write_data_option(FILE *file, const data_option *option, const cb_node *options) {
+    const cb_node *value = cb_get(options, option->key);
+    const char *directory = option->is_path ? cb_get_text(options, "data_directory") : NULL;
+    const cb_kind kind = value != NULL ? value->kind : CB_NULL;
+    if (kind == CB_BOOL && value->integer != 0) {
+        fprintf(file, "    %s\n", option->flag);
+    } else if ((kind == CB_INT || kind == CB_REAL) && cb_get_real(options, option->key) != 0) {
+        write_number(file, option->flag, cb_get_real(options, option->key));
+    } else if (kind == CB_TEXT) {
+        write_text_option(file, option->flag, directory, value->text);
+    }
+    for (size_t i = 0; kind == CB_TEXTS && i < value->count; i++) {
+        write_text_option(file, option->flag, directory, value->texts[i]);
+    }
+}
+
+static void write_data(FILE *file, const cb_node *result) {
+    const cb_node *options = cb_get(result, "options");
+    const cb_node *sources = cb_get(options, "sources");
+    const bool generated = cb_count(cb_get(cb_get(result, "data"), "generator")) > 0;
+    fputs("data=(\n", file);
+    for (size_t i = 0; sources != NULL && sources->kind == CB_TEXTS && i < sources->count; i++) {
+        fputs("    ", file);
+        write_word(file, generated ? NULL : cb_get_text(options, "data_directory"),
+                   sources->texts[i]);
+        fputc('\n', file);
+    }
+    for (size_t i = 0; i < CB_LENGTH(DATA_OPTIONS); i++) {
+        write_data_option(file, &DATA_OPTIONS[i], options);
+    }
+    fputs(")\n", file);
+}
+
+static void write_plan(FILE *file, const cb_node *plan) {
+    fprintf(file, "plan=(\n    --batch=%" PRId64 "\n", cb_get_int(plan, "batch"));
+    write_number(file, "--alpha", cb_get_real(plan, "alpha"));
+    write_number(file, "--target", cb_get_real(plan, "target"));
+    write_text_option(file, "--metric", NULL, cb_get_text(plan, "metric"));
+    /* A short run varies most from the mean, and more steps cost it nothing. */
+    const double steps = cb_get_real(plan, "steps");
+    const double spare_steps = fmin(10 * steps + 1000, 10 / cb_get_real(plan, "step_seconds"));
+    write_number(file, "--steps", ceil(CB_JOB_MARGIN * steps + spare_steps));
+    fputs("    --repeats=1\n)\n", file);
+}
+
+static void write_script(FILE *file, const cb_node *result) {
+    const cb_node *plan = cb_get(result, "plan");
+    const cb_node *slurm = cb_get(plan, "slurm");
+    fprintf(file,
+            "#!/bin/bash\n"
+            "# Written by critbatch plan. Submit it with sbatch, from any folder; its arguments\n"
+            "# go to critbatch run. CRITBATCH names the program, and CRITBATCH_LAUNCHER what\n"
+            "# starts the ranks.\n"
+            "#SBATCH --job-name=critbatch-plan\n"
+            "#SBATCH --nodes=%" PRId64 "\n"
+            "#SBATCH --ntasks=%" PRId64 "\n"
+            "#SBATCH --ntasks-per-node=%" PRId64 "\n"
+            "#SBATCH --mem-per-cpu=%s\n"
+            "#SBATCH --time=%s\n"
+            "#SBATCH --signal=B:USR1@60\n"
+            "#SBATCH --open-mode=append\n"
+            "set -eo pipefail\n\n",
+            cb_get_int(slurm, "nodes"), cb_get_int(slurm, "ntasks"),
+            cb_get_int(slurm, "ntasks_per_node"), cb_get_text(slurm, "mem_per_cpu"),
+            cb_get_text(slurm, "time"));
+    write_data(file, result);
+    write_plan(file, plan);
+    fprintf(file,
+            "\n"
+            "# shellcheck source=/dev/null\n"
+            "[[ -z $CRITBATCH_SITE ]] || source \"$CRITBATCH_SITE\"\n"
+            "launcher=mpirun\n"
+            "[[ -z $SLURM_JOB_ID ]] || launcher='srun --mpi=pmix'\n"
+            "read -ra launch <<<\"${CRITBATCH_LAUNCHER:-$launcher}\"\n"
+            "exec \"${launch[@]}\" -n \"${SLURM_NTASKS:-%" PRId64 "}\" "
+            "\"${CRITBATCH:-critbatch}\" run \"${data[@]}\" \"${plan[@]}\" \\\n"
+            "    -o \"critbatch-run-${SLURM_JOB_ID:-$$}.h5\" --resume \"$@\"\n",
+            cb_get_int(plan, "ranks"));
+}
+
+cb_status cb_write_job_script(cb_context *context, const char *path, bool replace,
+                              const cb_node *result) {
+    FILE *file = fopen(path, replace ? "w" : "wx");
+    if (file == NULL) {
+        return errno == EEXIST
+                   ? cb_fail(context, CB_ERROR_INPUT, "%s exists; --force replaces it", path)
+                   : cb_fail(context, CB_ERROR_INPUT, "cannot write %s: %s", path, strerror(errno));
+    }
+    write_script(file, result);
+    const bool failed = ferror(file) != 0;
+    if (fclose(file) != 0 || failed) {
+        return cb_fail(context, CB_ERROR_MACHINE, "cannot write %s: %s", path, strerror(errno));
+    }
+    return CB_OK;
+}

@@ -1,0 +1,13 @@
+/* What follows from the timings in a result's `scale`. Local. */
+#ifndef CB_STUDY_SCALING_SCALE_SUMMARY_H
+#define CB_STUDY_SCALING_SCALE_SUMMARY_H
+
+#include "base/tree.h"
+
+/* The item of `list` with these ranks and this batch, or NULL. A layout has the batch 0. */
+cb_node *cb_find_timed(const cb_node *list, int64_t ranks, int64_t batch);
+
+/* Fits and describes `model`, and gives each point its model_seconds, speedup and efficiency. */
+void cb_summarize_scale(cb_node *result);
+
+#endif

@@ -1,0 +1,93 @@
+#include "study/scaling/schedule.h"
+
+#include "study/scaling/scale_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+cb_status cb_schedule_ranks(cb_schedule *schedule, cb_session *session) {
+    const int64_t launched = session->context->ranks;
+    schedule->rank_counts = session->options->rank_counts;
+    if (schedule->rank_counts.count == 0) {
+        size_t count = 0;
+        for (int64_t ranks = 1; ranks < launched; ranks *= 2) {
+            schedule->default_ranks[count++] = ranks;
+        }
+        schedule->default_ranks[count++] = launched;
+        schedule->rank_counts = (cb_integers){schedule->default_ranks, count};
+        cb_put_ints(cb_get(session->result, "options"), "ranks", schedule->default_ranks, count,
+                    "the rank counts");
+    }
+    for (size_t i = 0; i < schedule->rank_counts.count; i++) {
+        const int64_t ranks = schedule->rank_counts.items[i];
+        schedule->most_ranks = ranks > schedule->most_ranks ? ranks : schedule->most_ranks;
+    }
+    if (schedule->most_ranks > launched && !session->resumed) {
+        return cb_fail(session->context, CB_ERROR_INPUT,
+                       "--ranks asks for %" PRId64 " ranks, but the program was started on %" PRId64
+                       "; start it with mpirun -n %" PRId64 " or in a job of as many tasks",
+                       schedule->most_ranks, launched, schedule->most_ranks);
+    }
+    return CB_OK;
+}
+
+/* Doublings until the rows outweigh the allreduce on every rank count, but not to steps so long
+ * that they would make up most of the command's time. */
+static cb_integers default_batches(cb_schedule *schedule, const cb_node *data) {
+    const double ranks = (double)schedule->most_ranks;
+    const double row_work = fmax(1, cb_get_real(data, "entries") / cb_get_real(data, "rows")) *
+                            fmax(1, cb_get_real(data, "outputs"));
+    const double largest = fmax(fmin(fmax(16384, 64 * ranks), 0x1p26 / row_work), 8 * ranks);
+    size_t count = 0;
+    for (int64_t batch = 1; (double)batch <= largest; batch *= 2) {
+        schedule->default_batches[count++] = batch;
+    }
+    return (cb_integers){schedule->default_batches, count};
+}
+
+/* The largest of the batches up to `limit`, or failing that the smallest. */
+static int64_t batch_up_to(cb_integers batches, double limit) {
+    int64_t smallest = batches.items[0];
+    int64_t found = 0;
+    for (size_t i = 0; i < batches.count; i++) {
+        const int64_t batch = batches.items[i];
+        smallest = batch < smallest ? batch : smallest;
+        found = batch > found && (double)batch <= limit ? batch : found;
+    }
+    return found > 0 ? found : smallest;
+}
+
+/* The result's options hold them once they are known, and so a resumed command keeps them. */
+void cb_schedule_batches(cb_schedule *schedule, cb_session *session, const cb_node *data) {
+    cb_node *options = cb_get(session->result, "options");
+    const size_t count = cb_count(cb_get(options, "batch"));
+    schedule->batches = (cb_integers){cb_get_ints(options, "batch", count), count};
+    if (count == 0 || schedule->batches.items == NULL) {
+        schedule->batches = default_batches(schedule, data);
+        cb_put_ints(options, "batch", schedule->batches.items, schedule->batches.count,
+                    "the batch sizes");
+    }
+    /* With doublings, these shares make weak points of strong ones, at no further cost. */
+    double limit = (double)batch_up_to(schedule->batches, INFINITY) / (double)schedule->most_ranks;
+    for (size_t i = 0; i < CB_WEAK_SERIES; i++) {
+        schedule->weak_shares[i] = batch_up_to(schedule->batches, limit);
+        limit /= 16;
+    }
+}
+
+bool cb_next_timing(const cb_schedule *schedule, const cb_node *scale, int64_t ranks,
+                    cb_timing_task *next) {
+    const size_t strong = schedule->batches.count;
+    const size_t count = strong + CB_WEAK_SERIES;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t share = i < strong ? 0 : schedule->weak_shares[count - 1 - i];
+        *next = (cb_timing_task){.list = cb_get(scale, i < strong ? "points" : "weak_points"),
+                                 .batch = i < strong ? schedule->batches.items[i] : share * ranks,
+                                 .rows_per_rank = share,
+                                 .done = (double)i / (double)count};
+        if (cb_find_timed(next->list, ranks, next->batch) == NULL) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,38 @@
+/* The rank counts and batches that the scale command times. Nothing here is collective. */
+#ifndef CB_STUDY_SCALING_SCHEDULE_H
+#define CB_STUDY_SCALING_SCHEDULE_H
+
+#include "study/session.h"
+
+enum {
+    CB_MOST_DOUBLINGS = 64,
+    CB_WEAK_SERIES = 3
+};
+
+/* Starts zeroed, and must not move. */
+typedef struct cb_schedule {
+    cb_integers rank_counts;
+    int64_t most_ranks;
+    cb_integers batches; /* none until the data is known */
+    int64_t weak_shares[CB_WEAK_SERIES];
+    int64_t default_ranks[CB_MOST_DOUBLINGS];
+    int64_t default_batches[CB_MOST_DOUBLINGS];
+} cb_schedule;
+
+/* A point to time. */
+typedef struct cb_timing_task {
+    cb_node *list; /* where it belongs */
+    int64_t batch;
+    int64_t rows_per_rank; /* 0 for strong scaling */
+    double done;           /* the share of this rank count's points that come before it */
+} cb_timing_task;
+
+/* Both record their choice in the result's options. */
+cb_status cb_schedule_ranks(cb_schedule *schedule, cb_session *session);
+void cb_schedule_batches(cb_schedule *schedule, cb_session *session, const cb_node *data);
+
+/* Finds the first point of this rank count that `scale` lacks, if there is one. */
+bool cb_next_timing(const cb_schedule *schedule, const cb_node *scale, int64_t ranks,
+                    cb_timing_task *next);
+
+#endif

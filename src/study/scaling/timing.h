@@ -1,0 +1,41 @@
+/* Times the real step, and the two parts of it that the cost model needs apart. */
+#ifndef CB_STUDY_SCALING_TIMING_H
+#define CB_STUDY_SCALING_TIMING_H
+
+#include "sgd/block.h"
+#include "study/options.h"
+#include "study/scaling/cost_model.h"
+
+/* A system, sharded over some of the ranks and ready to step. */
+typedef struct cb_testbed {
+    cb_context *context;
+    const cb_options *options;
+    cb_system system;
+    cb_stats stats;
+    cb_engine *engine;
+} cb_testbed;
+
+typedef struct cb_timing {
+    cb_step_cost median;
+    double low_seconds; /* the quartiles of the samples */
+    double high_seconds;
+} cb_timing;
+
+/* Collective. The testbed must not move, and must be closed even after a failure. */
+cb_status cb_testbed_open(cb_context *context, const cb_options *options, const cb_kernel *kernel,
+                          cb_testbed *testbed);
+
+/* Local. Harmless on a zeroed testbed. */
+void cb_testbed_close(cb_testbed *testbed);
+
+/* Collective. Warms up, then takes --repeats samples of at most `most_steps` steps each. */
+cb_status cb_time_step(cb_testbed *testbed, int64_t batch, int64_t most_steps, cb_timing *timing);
+
+/* Collective. The seconds of an allreduce of one number; NAN on a single rank. */
+double cb_time_latency(const cb_context *context, int64_t most_steps);
+
+/* Local. The seconds that a rank spends for each row of a batch, however few of them are its own.
+ */
+double cb_time_sampler(cb_sampling sampling);
+
+#endif
