@@ -29,6 +29,7 @@ endif()
 if(CRITBATCH_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(CB_SANITIZE)
 endif()
 
 add_subdirectory(src)
