@@ -1,0 +1,307 @@
+/* Delimited text: works out the layout from a sample, and surveys the rows. */
+#include "base/collective.h"
+#include "data/formats/text/cell.h"
+#include "data/formats/text/census.h"
+#include "data/formats/text/table.h"
+
+enum {
+    COMMENTS = CB_VOTES,
+    COMMENTS_LIKE_ROWS,
+    EMPTY_ROWS,
+    HEADERS,
+    TOTALS,
+    COUNTS
+};
+_Static_assert((int)COUNTS <= (int)CB_TALLY_COUNTS, "the tally is too small");
+
+static bool recognise(const cb_source *source, const char *head, size_t size) {
+    (void)source;
+    (void)head;
+    (void)size;
+    return true;
+}
+
+static cb_span first_filled_cell(cb_span record, char delimiter) {
+    cb_cells cells = cb_cells_of(record, delimiter);
+    cb_span cell = {record.at, record.at};
+    while (cell.at == cell.end && cb_cells_next(&cells, &cell)) {
+    }
+    return cell;
+}
+
+static size_t count_cells(cb_span record, char delimiter) {
+    cb_cells cells = cb_cells_of(record, delimiter);
+    cb_span cell;
+    size_t count = 0;
+    while (cb_cells_next(&cells, &cell)) {
+        count++;
+    }
+    return count;
+}
+
+static bool is_total(cb_span label) {
+    static const char *const labels[] = {"total", "totals",  "grand total", "subtotal", "sum",
+                                         "mean",  "average", "summe",       "gesamt"};
+    cb_span_take_suffix(&label, ":");
+    return cb_span_is_among(label, labels, CB_LENGTH(labels));
+}
+
+/* Whether a record, if it ends the file, is a remark such as "Source: ..." or "(14 rows)". */
+static bool is_remark(const cb_table *table, cb_span record, cb_span label) {
+    if (table->columns == 1 ||
+        (table->starts_with_text && count_cells(record, table->delimiter) >= table->columns)) {
+        return false;
+    }
+    if (cb_cell_traits(label) != CB_CELL_TEXT || !cb_has_letter(record) ||
+        cb_looks_like_data(record)) {
+        return false;
+    }
+    /* With a number in a cell of its own, and the length of a row, it is a faulty row. */
+    cb_cells cells = cb_cells_of(record, table->delimiter);
+    cb_span cell;
+    size_t count = 0;
+    bool has_number = false;
+    for (; cb_cells_next(&cells, &cell); count++) {
+        has_number |= (cb_cell_traits(cell) & CB_CELL_NUMBER) != 0;
+    }
+    return !has_number || (table->delimiter == CB_BLANKS && count != table->columns);
+}
+
+static cb_line_kind tally_row(const cb_table *table, cb_span record, cb_tally *tally) {
+    if (table->needs_votes) {
+        cb_vote_on_mark(record, table->delimiter, tally->counts);
+    }
+    if (cb_is_digit(*record.at) || *record.at == '-') {
+        return CB_LINE_ROW;
+    }
+    const cb_span label = first_filled_cell(record, table->delimiter);
+    if (is_total(label)) {
+        tally->counts[TOTALS]++;
+        return table->has_inner_totals ? CB_LINE_ROW : CB_LINE_FOOTER;
+    }
+    return is_remark(table, record, label) ? CB_LINE_FOOTER : CB_LINE_ROW;
+}
+
+static cb_line_kind judge(const void *rules, cb_lines *lines, cb_tally *tally) {
+    const cb_table *table = rules;
+    const cb_record_kind kind = cb_record_complete(lines, table->delimiter);
+    if (lines->status != CB_OK) {
+        return CB_LINE_SKIPPED;
+    }
+    if (kind == CB_RECORD_CELLS && !cb_span_equal(lines->line, table->header)) {
+        return tally != NULL ? tally_row(table, lines->line, tally) : CB_LINE_ROW;
+    }
+    if (tally != NULL) {
+        tally->counts[kind == CB_RECORD_CELLS   ? HEADERS
+                      : kind == CB_RECORD_EMPTY ? EMPTY_ROWS
+                                                : COMMENTS]++;
+        tally->counts[COMMENTS_LIKE_ROWS] +=
+            kind == CB_RECORD_COMMENT && table->starts_with_text &&
+            count_cells(lines->line, table->delimiter) == table->columns &&
+            cb_is_comment(lines->line, table->delimiter);
+    }
+    return CB_LINE_SKIPPED;
+}
+
+/* Writes a name as a string on one line, and returns where the next may go. */
+static char *copy_name(cb_span cell, bool was_quoted, char *out) {
+    if (!was_quoted && cb_span_size(cell) > 2 && *cell.at == '\'' && cell.end[-1] == '\'') {
+        cell = (cb_span){cell.at + 1, cell.end - 1};
+    }
+    for (const char *at = cell.at; at < cell.end; at++) {
+        const bool is_pair =
+            at + 1 < cell.end && ((was_quoted && at[0] == '"') || (at[0] == '\r' && at[1] == '\n'));
+        at += is_pair;
+        *out++ = cb_printable(*at);
+    }
+    *out++ = '\0';
+    return out;
+}
+
+static void copy_names(const cb_layout *layout, char delimiter, char **names, char *text) {
+    /* The name of a single column may have anything in it. */
+    cb_cells cells = cb_cells_of(
+        layout->header, (char)(layout->columns == 1 && delimiter == CB_BLANKS ? '\n' : delimiter));
+    for (size_t j = 0; j < layout->columns; j++) {
+        cb_span cell = cb_span_of("");
+        if (j > 0 || layout->header_kind != CB_HEADER_SHORT) {
+            cb_cells_next(&cells, &cell);
+        }
+        names[j] = text;
+        text = copy_name(cell, cells.was_quoted, text);
+    }
+}
+
+static cb_status keep_header(cb_context *context, cb_source *source, const cb_layout *layout,
+                             cb_table *table) {
+    table->header = cb_span_of("");
+    if (layout->header_kind == CB_HEADER_NONE) {
+        return CB_OK;
+    }
+    const size_t size = cb_span_size(layout->header);
+    char *header = CB_TAKE(&source->pool, char, size);
+    char *text = CB_TAKE(&source->pool, char, size + layout->columns);
+    source->names = CB_TAKE(&source->pool, char *, layout->columns);
+    CB_TRY(cb_pool_check(context, &source->pool, "the names of the columns"));
+    copy_names(layout, table->delimiter, source->names, text);
+    /* A row could be just like a header of numbers, unless that is long. */
+    if (layout->header_kind != CB_HEADER_NUMBERS || layout->columns >= 3) {
+        table->header = (cb_span){memcpy(header, layout->header.at, size), header + size};
+    }
+    return CB_OK;
+}
+
+/* A sheet whose table starts in column B, or has a gap between two blocks. */
+static cb_status mark_blank_columns(cb_context *context, cb_source *source,
+                                    const cb_layout *layout) {
+    for (size_t j = 0; j < layout->columns && j < CB_SAMPLE_COLUMNS; j++) {
+        if (layout->is_filled[j] ||
+            (source->names != NULL ? source->names[j][0] != '\0' : j > 0 && !source->is_blank)) {
+            continue;
+        }
+        if (source->is_blank == NULL) {
+            source->is_blank = CB_TAKE(&source->pool, bool, layout->columns);
+            CB_TRY(cb_pool_check(context, &source->pool, "the list of columns"));
+        }
+        source->is_blank[j] = source->names != NULL || j == 0 || source->is_blank[j - 1];
+    }
+    return CB_OK;
+}
+
+/* What the judge of lines needs from the sample. */
+static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table *table) {
+    table->delimiter = sample->delimiter;
+    table->columns = layout->columns;
+    table->starts_with_text = layout->is_text[0];
+    table->survey = (cb_survey){.judge = judge, .rules = table, .start = sample->start};
+    if (layout->first_row < sample->count) {
+        table->survey.start = sample->records[layout->first_row].place;
+    } else if (sample->count > 0) {
+        table->survey.start = sample->end;
+    }
+    if (layout->first_sure < sample->count) {
+        table->sure_line = sample->records[layout->first_sure].place.lines_before + 1;
+    }
+    int64_t votes[CB_VOTES] = {0};
+    bool has_total = false;
+    for (size_t i = layout->first_row; i < sample->count; i++) {
+        const cb_sampled *record = &sample->records[i];
+        const bool is_labelled = is_total(first_filled_cell(record->text, table->delimiter));
+        if (cb_sample_fits(sample, record)) {
+            cb_vote_on_mark(record->text, table->delimiter, votes);
+            table->has_inner_totals |= has_total && !is_labelled && record->numbers > 0;
+        }
+        has_total |= is_labelled;
+    }
+    table->needs_votes = !cb_mark_is_settled(votes);
+    table->decimal = cb_elect_mark(votes, table->delimiter);
+}
+
+static void describe_layout(cb_source *source, const cb_sample *sample, const cb_layout *layout,
+                            const cb_table *table) {
+    char *note = source->note;
+    cb_text_append(note, CB_NOTE_SIZE, "%s",
+                   layout->columns == 1 ? "one column" : cb_delimiter_name(table->delimiter));
+    if (layout->header_kind == CB_HEADER_NONE || layout->header_kind == CB_HEADER_COMMENT) {
+        cb_text_append(note, CB_NOTE_SIZE,
+                       layout->header_kind == CB_HEADER_NONE ? ", no header"
+                                                             : ", header in a comment");
+    } else {
+        cb_text_append(
+            note, CB_NOTE_SIZE, ", header on line %lld%s", (long long)layout->header_line,
+            layout->header_kind == CB_HEADER_SHORT ? " without a name for column 1" : "");
+    }
+    if (sample->cells > layout->columns) {
+        cb_text_append(note, CB_NOTE_SIZE, ", spare delimiters at line ends");
+    }
+    const int64_t above =
+        table->survey.start.lines_before - (layout->header_kind != CB_HEADER_NONE);
+    cb_note_skipped(source, above, "leading line");
+}
+
+static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb_table *table) {
+    cb_context *context = top->context;
+    cb_sample_take(top, sample);
+    CB_TRY(top->status);
+    if (sample->width > CB_MAX_COLUMNS) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s: the rows have %s cells, above the limit of %s columns", source->path,
+                       cb_phrase_count((double)sample->width).text,
+                       cb_phrase_count(CB_MAX_COLUMNS).text);
+    }
+    cb_layout layout;
+    CB_TRY(cb_layout_find(context, source->path, sample, &layout));
+    set_rules(sample, &layout, table);
+    describe_layout(source, sample, &layout, table);
+    CB_TRY(keep_header(context, source, &layout, table));
+    return mark_blank_columns(context, source, &layout);
+}
+
+static void describe_survey(cb_context *context, cb_source *source, const cb_table *table) {
+    const cb_survey *survey = &table->survey;
+    const int64_t *counts = survey->tally.counts;
+    cb_note_skipped(source, counts[COMMENTS], "comment line");
+    cb_note_skipped(source, counts[EMPTY_ROWS], "empty row");
+    cb_note_skipped(source, counts[HEADERS], "repeated header");
+    cb_note_skipped(source, survey->footers, "closing line");
+    if (table->decimal.mark == ',') {
+        cb_text_append(source->note, CB_NOTE_SIZE, ", decimal commas");
+    }
+    if (table->decimal.certainty == CB_MARK_LIKELY) {
+        cb_warn(
+            context, "decimal_mark_in_doubt",
+            "%s: every number has three digits after its point, which is read as a decimal point; "
+            "if it parts thousands, save the file without it",
+            source->path);
+    }
+    if (survey->footers > 0 && survey->rows > 0) {
+        cb_warn(context, "skipped_lines",
+                "%s: what follows line %lld is taken for totals or remarks, and is not read",
+                source->path, (long long)survey->last_line);
+    }
+    if (counts[TOTALS] > survey->footers) {
+        cb_warn(context, "total_row",
+                "%s: rows that are labelled as totals or means stand among the others, and are "
+                "read as data",
+                source->path);
+    }
+    if (counts[COMMENTS_LIKE_ROWS] > 0) {
+        cb_warn(context, "skipped_lines",
+                "%s: %lld of the lines skipped as comments have the shape of a row; if they are "
+                "rows, put their first cell in quotes",
+                source->path, (long long)counts[COMMENTS_LIKE_ROWS]);
+    }
+}
+
+static cb_status open_delimited(cb_context *context, cb_source *source) {
+    cb_pool scratch = {0};
+    cb_sample *sample = CB_TAKE(&scratch, cb_sample, 1);
+    cb_table *table = source->state = CB_TAKE(&source->pool, cb_table, 1);
+    cb_status status =
+        cb_pool_check(context, sample == NULL ? &scratch : &source->pool, "reading a table");
+    if (status == CB_OK) {
+        cb_lines top;
+        cb_lines_open_top(&top, context, source);
+        status = lay_out(&top, source, sample, table);
+        cb_lines_close(&top);
+    }
+    cb_pool_release(&scratch);
+    CB_TRY(cb_agree(context, status));
+
+    CB_TRY(cb_survey_run(context, source, &table->survey));
+    if (table->needs_votes) {
+        table->decimal = cb_elect_mark(table->survey.tally.counts, table->delimiter);
+    }
+    describe_survey(context, source, table);
+    source->rows = table->survey.rows;
+    source->columns = (int64_t)table->columns;
+    source->type = CB_ROWS_DOUBLE;
+    source->is_table = true;
+    return CB_OK;
+}
+
+const cb_format cb_format_delimited = {.name = "delimited text",
+                                       .is_text = true,
+                                       .recognise = recognise,
+                                       .open = open_delimited,
+                                       .read = cb_table_read};

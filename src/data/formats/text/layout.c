@@ -1,0 +1,322 @@
+#include "data/formats/text/layout.h"
+
+#include "data/formats/text/cell.h"
+#include "data/formats/text/census.h"
+#include "data/formats/text/number.h"
+
+/* The names may have a row of units below them, and a heading below that. */
+enum {
+    HEADER_REACH = 3
+};
+
+typedef struct search {
+    cb_context *context;
+    const char *path;
+    cb_sample *sample;
+    cb_layout *layout;
+} search;
+
+static long long line_of(const search *s, size_t record) {
+    return s->sample->records[record].place.lines_before + 1;
+}
+
+static bool fits(const search *s, size_t record) {
+    return cb_sample_fits(s->sample, &s->sample->records[record]);
+}
+
+static cb_census census_of(const search *s, size_t record) {
+    return cb_census_of(s->sample, s->layout, record);
+}
+
+static bool names_every_column(const search *s, size_t record) {
+    const cb_census census = census_of(s, record);
+    return fits(s, record) && census.empties == 0 && census.words > census.numbers;
+}
+
+/* Whether the nearest record above that has no numbers is a full header. */
+static bool has_header_above(const search *s, size_t record) {
+    while (record > 0 && s->sample->records[record - 1].numbers > 0) {
+        record--;
+    }
+    return record > 0 && names_every_column(s, record - 1);
+}
+
+/* The first record that is a row beyond doubt, or failing that the best there is. */
+static size_t find_sure_row(const search *s) {
+    const cb_sample *sample = s->sample;
+    size_t first = 0;
+    while (first < sample->count && !(fits(s, first) && sample->records[first].numbers > 0)) {
+        first++;
+    }
+    /* That one may be a header with numbers for names, so it has no vote unless it is alone. */
+    cb_census_columns(sample, first + (first + 1 < sample->count), s->layout);
+    for (size_t i = first; i < sample->count; i++) {
+        const cb_census census = census_of(s, i);
+        const bool is_detail = /* "Year,2020,,," */
+            s->layout->is_text[0] && sample->records[i].filled <= 2 && sample->width > 2;
+        if (fits(s, i) && census.numbers > 0 && census.texts == 0 && !is_detail) {
+            return i;
+        }
+    }
+    if (first < sample->count) {
+        return first;
+    }
+    for (first = 0; first < sample->count && !fits(s, first); first++) {
+    }
+    return first + (first < sample->count);
+}
+
+/* Whether a record just above the rows is one of them, only faulty or incomplete. In doubt it is,
+ * for then it is refused by its line, where a title would be passed over. */
+static bool is_row(const search *s, size_t record) {
+    const cb_sampled *sampled = &s->sample->records[record];
+    if (!fits(s, record)) {
+        return cb_looks_like_data(sampled->text) ||
+               (sampled->numbers > 0 && has_header_above(s, record));
+    }
+    const cb_census census = census_of(s, record);
+    if (census.numbers > 0) {
+        return census.texts == 0 || has_header_above(s, record) ||
+               cb_judge_numbered(s->sample, s->layout, record) < CB_LIKELY_HEADER;
+    }
+    if (census.texts == 0) {
+        return census.nas > 0 || has_header_above(s, record);
+    }
+    const char lead = *cb_span_trim(sampled->text).at;
+    return s->sample->width == 1 && (cb_is_digit(lead) || lead == '-');
+}
+
+static void set_header(const search *s, size_t record, cb_header_kind kind) {
+    s->layout->header_kind = kind;
+    s->layout->header = s->sample->records[record].text;
+    s->layout->header_line = line_of(s, record);
+}
+
+static void check_numbered_header(const search *s) {
+    const size_t top = s->layout->first_row;
+    if (top == s->sample->count || !fits(s, top) || census_of(s, top).numbers == 0) {
+        return;
+    }
+    const cb_excerpt text = cb_span_excerpt(s->sample->records[top].text);
+    const cb_verdict verdict = cb_judge_numbered(s->sample, s->layout, top);
+    if (verdict == CB_LIKELY_ROW) {
+        cb_warn(s->context, "header_in_doubt",
+                "%s: line %lld ('%s') is read as a row; if it numbers the columns, give "
+                "--skip-lines %lld",
+                s->path, line_of(s, top), text.text, line_of(s, top));
+    } else if (verdict == CB_LIKELY_HEADER) {
+        cb_warn(s->context, "header_in_doubt",
+                "%s: line %lld ('%s') is read as the names of the columns; if it is a row, put a "
+                "line of names above it",
+                s->path, line_of(s, top), text.text);
+    }
+    if (verdict >= CB_LIKELY_HEADER) {
+        set_header(s, top, CB_HEADER_NUMBERS);
+        s->layout->first_row++;
+    }
+}
+
+/* Whether the first column holds what R would call row names: text, or quoted or rising numbers. */
+static bool has_row_names(const search *s) {
+    int64_t before = -1;
+    bool are_quoted = true;
+    bool are_rising = true;
+    for (size_t i = s->layout->first_row; i < s->sample->count; i++) {
+        cb_cells cells = cb_cells_of(s->sample->records[i].text, s->sample->delimiter);
+        cb_span cell;
+        int64_t number = 0;
+        if (fits(s, i) && cb_cells_next(&cells, &cell)) {
+            are_quoted &= cells.was_quoted;
+            are_rising &= cb_scan_count(cell.at, cell.end, &number) == cell.end && number > before;
+            before = number;
+        }
+    }
+    /* One word over two columns is more often a title. */
+    return are_quoted || (s->sample->width > 2 && (s->layout->is_text[0] || are_rising));
+}
+
+static bool looks_like_units(const search *s, size_t record) {
+    const cb_sampled *sampled = &s->sample->records[record];
+    const cb_census census = census_of(s, record);
+    const bool is_terse = s->sample->delimiter != CB_BLANKS &&
+                          cb_span_size(sampled->text) < cb_span_size(sampled[-1].text);
+    return census.words < census.texts || census.empties > 0 || is_terse ||
+           cb_span_has(sampled->text, '[');
+}
+
+static void find_header(const search *s) {
+    const cb_sample *sample = s->sample;
+    const size_t top = s->layout->first_row;
+    for (size_t i = top; i-- > 0 && top - i <= HEADER_REACH;) {
+        const cb_sampled *record = &sample->records[i];
+        const bool is_padded_title = record->filled == 1 && sample->width > 1;
+        if (sample->width == 1 && i + 1 == top) {
+            set_header(s, i, CB_HEADER_NAMES);
+            return;
+        }
+        if (fits(s, i) && !is_padded_title) {
+            const bool is_units = i > 0 && !record->follows_gap && names_every_column(s, i - 1) &&
+                                  looks_like_units(s, i);
+            set_header(s, i - is_units, CB_HEADER_NAMES);
+            return;
+        }
+        if (i + 1 == top && record->cells + 1 == sample->width && has_row_names(s)) {
+            set_header(s, i, CB_HEADER_SHORT);
+            return;
+        }
+        if (record->follows_gap || sample->delimiter == CB_BLANKS) {
+            return;
+        }
+    }
+}
+
+/* As NumPy's savetxt writes it. */
+static void find_commented_header(const search *s) {
+    const cb_sample *sample = s->sample;
+    if (s->layout->first_row == sample->count) {
+        return;
+    }
+    cb_span names = sample->records[s->layout->first_row].comment;
+    if (names.at == NULL) {
+        return;
+    }
+    names = cb_span_trim(names);
+    while (names.at < names.end && strchr("#%/", *names.at) != NULL) {
+        names.at++;
+    }
+    cb_cells cells = cb_cells_of(names, sample->delimiter);
+    cb_span cell;
+    size_t count = 0;
+    while (cb_cells_next(&cells, &cell)) {
+        if (cb_cell_traits(cell) & CB_CELL_NUMBER || cb_span_take_suffix(&cell, ":")) {
+            return;
+        }
+        count++;
+    }
+    if (count == sample->width && cb_has_letter(names)) {
+        s->layout->header_kind = CB_HEADER_COMMENT;
+        s->layout->header = names;
+    }
+}
+
+/* Names of another length than the rows are the sign of a wrong split, as of 1,5,2,5 under a,b. */
+static cb_status check_line_above(const search *s) {
+    const cb_sample *sample = s->sample;
+    const size_t top = s->layout->first_row;
+    if (top == 0 || top == sample->count || sample->delimiter == CB_BLANKS) {
+        return CB_OK;
+    }
+    const cb_sampled *above = &sample->records[top - 1];
+    const char as_in_prose[] = {sample->delimiter, ' '};
+    const bool is_prose =
+        memmem(above->text.at, cb_span_size(above->text), as_in_prose, 2) != NULL &&
+        memmem(above[1].text.at, cb_span_size(above[1].text), as_in_prose, 2) == NULL;
+    if (above->filled < 2 || above->numbers > 0 || is_prose) {
+        return CB_OK;
+    }
+    return cb_fail(
+        s->context, CB_ERROR_INPUT,
+        "%s, line %lld: the header has %zu names, but the rows have %zu cells%s; mend it, or "
+        "leave it out with --skip-lines %lld",
+        s->path, line_of(s, top - 1), above->filled, sample->width,
+        sample->delimiter == ',' && above->filled < sample->width
+            ? " (decimal commas and thousands commas need quotes here)"
+            : "",
+        line_of(s, top - 1));
+}
+
+/* One name over lines such as 1,5 may head a single column with decimal commas. Says whether that
+ * is certain, and refuses the file where it is only possible. */
+static cb_status check_single_column(const search *s, bool *is_single) {
+    const cb_sample *sample = s->sample;
+    const size_t top = s->layout->first_row;
+    if (sample->delimiter != ',' || sample->is_declared || sample->cells != 2 || top == 0 ||
+        top == sample->count || sample->records[top - 1].cells != 1 ||
+        sample->records[top].follows_gap) {
+        return CB_OK;
+    }
+    bool is_certain = false;
+    for (size_t i = top; i < sample->count; i++) {
+        const cb_span text = sample->records[i].text;
+        const char *comma = memchr(text.at, ',', cb_span_size(text));
+        if (!(cb_cell_traits(text) & (CB_CELL_NUMBER | CB_CELL_NA))) {
+            return CB_OK;
+        }
+        is_certain |=
+            comma == NULL || (text.end - comma > 2 && comma[1] == '0' && cb_is_digit(comma[2]));
+    }
+    *is_single = is_certain;
+    if (is_certain) {
+        return CB_OK;
+    }
+    return cb_fail(
+        s->context, CB_ERROR_INPUT,
+        "%s, line %lld: '%s' is ambiguous: under a single name it may be two cells, or one with "
+        "a decimal comma. For two, give --skip-lines %lld; for one, start the file with the line "
+        "sep=;",
+        s->path, line_of(s, top), cb_span_excerpt(sample->records[top].text).text,
+        line_of(s, top - 1));
+}
+
+static void find_rows(const search *s) {
+    cb_layout *layout = s->layout;
+    *layout = (cb_layout){0};
+    layout->first_sure = layout->first_row = find_sure_row(s);
+    while (layout->first_row > 0 && is_row(s, layout->first_row - 1)) {
+        layout->first_row--;
+    }
+}
+
+/* Lines that are passed over, but might have been meant as rows. */
+static void warn_of_skipped(const search *s) {
+    for (size_t i = 0; i < s->layout->first_row; i++) {
+        const cb_span text = s->sample->records[i].text;
+        const bool is_below_header =
+            s->layout->header_line > 0 && line_of(s, i) > s->layout->header_line;
+        if (is_below_header ||
+            (line_of(s, i) != s->layout->header_line && cb_looks_like_data(text))) {
+            cb_warn(s->context, "skipped_lines",
+                    "%s: line %lld ('%s') is not read as a row of the table", s->path,
+                    line_of(s, i), cb_span_excerpt(text).text);
+            return;
+        }
+    }
+}
+
+static void count_columns(const search *s) {
+    const cb_sample *sample = s->sample;
+    cb_layout *layout = s->layout;
+    layout->columns = sample->width;
+    for (size_t i = 0; i < sample->count; i++) {
+        const bool counts = i >= layout->first_row || line_of(s, i) == layout->header_line;
+        if (counts && fits(s, i) && sample->records[i].filled > layout->columns) {
+            layout->columns = sample->records[i].filled;
+        }
+    }
+}
+
+cb_status cb_layout_find(cb_context *context, const char *path, cb_sample *sample,
+                         cb_layout *layout) {
+    const search s = {context, path, sample, layout};
+    find_rows(&s);
+    bool is_single = false;
+    CB_TRY(check_single_column(&s, &is_single));
+    if (is_single) {
+        cb_sample_split(sample, ';');
+        find_rows(&s);
+    }
+    find_header(&s);
+    if (layout->header_kind == CB_HEADER_NONE) {
+        check_numbered_header(&s);
+    }
+    if (layout->header_kind == CB_HEADER_NONE) {
+        find_commented_header(&s);
+    }
+    if (layout->header_kind == CB_HEADER_NONE) {
+        CB_TRY(check_line_above(&s));
+    }
+    warn_of_skipped(&s);
+    count_columns(&s);
+    cb_census_columns(sample, layout->first_row, layout);
+    return CB_OK;
+}

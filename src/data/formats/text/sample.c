@@ -1,0 +1,186 @@
+#include "data/formats/text/sample.h"
+
+#include "data/formats/text/cell.h"
+
+enum {
+    SAMPLE_BYTES = 1 << 16,
+    LINES_PAST_SAMPLE_BYTES = 4 /* so that a very wide table shows rows below its header */
+};
+
+static void profile(cb_sampled *record, char delimiter) {
+    cb_cells cells = cb_cells_of(record->text, delimiter);
+    cb_span cell;
+    while (cb_cells_next(&cells, &cell)) {
+        record->cells++;
+        record->filled = cell.at < cell.end ? record->cells : record->filled;
+        const unsigned traits = record->cells <= CB_SAMPLE_COLUMNS ? cb_cell_traits(cell) : 0;
+        record->numbers += (traits & (CB_CELL_NUMBER | CB_CELL_INFINITE)) != 0;
+        /* With its delimiter, so that 1,5 weighs the same as one number and as two. */
+        if (traits & (CB_CELL_NUMBER | CB_CELL_INFINITE | CB_CELL_NA)) {
+            record->weight += CB_SAMPLE_RECORDS * (cb_span_size(cell) + 1);
+        }
+    }
+    /* Less than any number adds: this only finds the columns of a table that is all text. */
+    record->weight += record->cells > 1 && record->numbers == 0 && delimiter != CB_BLANKS;
+    /* A single column is left to the blanks, and 1,5 alone is two cells until shown otherwise. */
+    if (record->cells == 1 &&
+        (delimiter != CB_BLANKS || (!cells.was_quoted && cb_span_has(record->text, ',')))) {
+        record->weight = 0;
+    }
+}
+
+static size_t weight_with(const cb_sample *sample, size_t cells) {
+    size_t weight = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        weight += sample->records[i].cells == cells ? sample->records[i].weight : 0;
+    }
+    return weight;
+}
+
+static void find_width(cb_sample *sample) {
+    size_t heaviest = 0;
+    sample->cells = 1;
+    for (size_t i = 0; i < sample->count; i++) {
+        const size_t cells = sample->records[i].cells;
+        const size_t weight = cells != sample->cells || i == 0 ? weight_with(sample, cells) : 0;
+        if (weight > heaviest) {
+            heaviest = weight;
+            sample->cells = cells;
+        }
+    }
+    sample->width = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        const cb_sampled *record = &sample->records[i];
+        if (record->cells == sample->cells && record->numbers > 0 &&
+            record->filled > sample->width) {
+            sample->width = record->filled;
+        }
+    }
+    sample->width = sample->width > 0 ? sample->width : sample->cells;
+}
+
+void cb_sample_split(cb_sample *sample, char delimiter) {
+    sample->delimiter = delimiter;
+    sample->count = 0;
+    cb_lines lines = cb_lines_in(sample->text, sample->start);
+    cb_sampled record = {.place = lines.next};
+    while (sample->count < CB_SAMPLE_RECORDS && cb_lines_next(&lines)) {
+        const cb_record_kind kind = cb_record_complete(&lines, delimiter);
+        if (lines.status != CB_OK) {
+            break; /* the sample ends inside quotes, or the survey will refuse them */
+        }
+        if (kind == CB_RECORD_CELLS) {
+            record.text = lines.line;
+            profile(&record, delimiter);
+            sample->records[sample->count++] = record;
+            sample->end = lines.next;
+            record = (cb_sampled){0};
+        } else if (kind == CB_RECORD_EMPTY) {
+            record.follows_gap = true;
+        } else if (cb_is_comment(lines.line, delimiter)) {
+            record.comment = lines.line;
+        }
+        record.place = lines.next;
+    }
+    find_width(sample);
+}
+
+typedef struct merit {
+    size_t weight;
+    size_t rows;
+    bool has_header;
+} merit;
+
+static merit merit_of(const cb_sample *sample) {
+    merit found = {.weight = weight_with(sample, sample->cells)};
+    for (size_t i = 0; i < sample->count; i++) {
+        const cb_sampled *record = &sample->records[i];
+        if (record->cells == sample->cells) {
+            found.has_header |= found.rows == 0 && record->numbers == 0 && record->filled > 1;
+            found.rows += record->numbers > 0;
+        }
+    }
+    return found;
+}
+
+/* The delimiter under which most of the text is numbers in rows of one length. Of equals the first
+ * wins, so that 1,5;2,5 is two cells, and two tabs enclose an empty one. */
+static void choose_delimiter(cb_sample *sample) {
+    static const char candidates[] = {';', '\t', '|', ',', CB_BLANKS};
+    char chosen = CB_BLANKS;
+    merit best = {0};
+    for (size_t i = 0; i < CB_LENGTH(candidates); i++) {
+        if (candidates[i] != CB_BLANKS && !cb_span_has(sample->text, candidates[i])) {
+            continue;
+        }
+        cb_sample_split(sample, candidates[i]);
+        const merit found = merit_of(sample);
+        /* A header of the right length outweighs numbers that only stand inside a text cell. */
+        const bool is_outweighed = best.has_header && !found.has_header && best.rows >= found.rows;
+        if (found.weight > best.weight && !is_outweighed) {
+            best = found;
+            chosen = candidates[i];
+        }
+    }
+    if (chosen != sample->delimiter) {
+        cb_sample_split(sample, chosen);
+    }
+}
+
+/* Excel's first line, "sep=;". Gives the delimiter, or 0. */
+static char declared_delimiter(cb_span line) {
+    if (cb_span_take_prefix(&line, "\"")) {
+        cb_span_take_suffix(&line, "\"");
+    }
+    const bool is_declaration = cb_span_take_prefix(&line, "sep=") && cb_span_size(line) == 1;
+    return (char)(is_declaration && strchr(",;\t| :~^", *line.at) != NULL ? *line.at : '\0');
+}
+
+void cb_sample_take(cb_lines *lines, cb_sample *sample) {
+    sample->start = lines->next;
+    cb_lines_next(lines);
+    const char declared = declared_delimiter(lines->line);
+    sample->is_declared = declared != '\0';
+    if (sample->is_declared) {
+        sample->start = lines->next;
+        cb_lines_next(lines);
+    }
+    /* A byte order mark has been dropped from the line, and the offsets must allow for it. */
+    sample->start.offset = lines->next.offset - (lines->unread.at - lines->line.at);
+
+    size_t count = 1;
+    size_t bytes = cb_span_size(lines->line);
+    size_t spare = LINES_PAST_SAMPLE_BYTES;
+    cb_span added;
+    while (count < CB_SAMPLE_RECORDS && spare > 0 &&
+           cb_span_size(lines->line) < CB_MAX_LINE_BYTES && cb_lines_extend(lines, &added)) {
+        if (added.at < added.end && !cb_is_comment(added, CB_BLANKS)) {
+            count++;
+            bytes += cb_span_size(added);
+            spare -= bytes > SAMPLE_BYTES;
+        }
+    }
+    sample->text = (cb_span){lines->line.at, lines->unread.at};
+    if (sample->is_declared) {
+        cb_sample_split(sample, declared);
+    } else {
+        choose_delimiter(sample);
+    }
+}
+
+bool cb_looks_like_data(cb_span line) {
+    int lead = 0;
+    int seen = 0;
+    for (const char *at = line.at; at < line.end && seen < CB_SAMPLE_COLUMNS; at += at < line.end) {
+        const char *start = at;
+        while (at < line.end && strchr(" \t,;|\"", *at) == NULL) {
+            at++;
+        }
+        if (at > start) {
+            const unsigned traits = cb_cell_traits((cb_span){start, at});
+            lead += traits & CB_CELL_NUMBER ? 1 : -(traits == CB_CELL_TEXT);
+            seen++;
+        }
+    }
+    return lead > 0;
+}

@@ -1,0 +1,188 @@
+#include "data/formats/text/survey.h"
+
+#include "base/collective.h"
+
+/* So a cursor passes over at most this share of a rank's range before its first row. */
+enum {
+    LANDMARKS_PER_RANK = 32
+};
+
+/* One rank's part: the lines that start from `start` up to `limit`. Lines and rows are counted from
+ * `start`, since nobody knows yet how many came before. */
+typedef struct stretch {
+    int64_t start;
+    int64_t limit;
+    cb_text_place end;
+    int64_t rows;
+    int64_t solid_rows; /* up to the last that is no footer */
+    int64_t solid_line;
+    cb_tally tally;
+    cb_landmark landmarks[LANDMARKS_PER_RANK];
+    cb_status status;
+} stretch;
+
+static void scan(cb_context *context, const cb_source *source, const cb_survey *survey,
+                 cb_text_place start, stretch *mine) {
+    *mine = (stretch){.start = start.offset, .limit = mine->limit};
+    const int64_t spacing = (mine->limit - start.offset) / LANDMARKS_PER_RANK + 1;
+    int marked = 0;
+    cb_lines lines;
+    cb_lines_open(&lines, context, source, start);
+    while (lines.next.offset < mine->limit) {
+        while (marked < LANDMARKS_PER_RANK &&
+               marked * spacing <= lines.next.offset - start.offset) {
+            mine->landmarks[marked++] = (cb_landmark){lines.next, mine->rows};
+        }
+        if (!cb_lines_next(&lines)) {
+            break;
+        }
+        const cb_line_kind kind = survey->judge(survey->rules, &lines, &mine->tally);
+        mine->rows += kind != CB_LINE_SKIPPED;
+        if (kind == CB_LINE_ROW) {
+            mine->solid_rows = mine->rows;
+            mine->solid_line = lines.number;
+        }
+    }
+    while (marked < LANDMARKS_PER_RANK) {
+        mine->landmarks[marked++] = (cb_landmark){lines.next, mine->rows};
+    }
+    mine->end = lines.next;
+    mine->status = cb_lines_close(&lines);
+}
+
+/* The first start of a line at or after `offset`. Only a guess: it may lie in a quoted cell. */
+static int64_t guess_start(cb_context *context, const cb_source *source, int64_t offset) {
+    cb_lines lines;
+    cb_lines_open(&lines, context, source, (cb_text_place){.offset = offset - 1});
+    cb_lines_next(&lines);
+    cb_lines_close(&lines);
+    return lines.next.offset;
+}
+
+/* The most of `mine` over the lower ranks, and at least `least`. */
+static int64_t most_before(const cb_context *context, int64_t mine, int64_t least) {
+    int64_t most = least;
+    if (context->ranks > 1) {
+        MPI_Exscan(&mine, &most, 1, MPI_INT64_T, MPI_MAX, context->comm);
+    }
+    return context->rank > 0 && most > least ? most : least;
+}
+
+/* Scans again wherever a rank did not start just where those before it ended. Each round settles
+ * one more rank at the least, and without line breaks in quotes the first settles all. */
+static void settle(cb_context *context, const cb_source *source, const cb_survey *survey,
+                   stretch *mine) {
+    for (;;) {
+        const int64_t end = mine->status == CB_OK ? mine->end.offset : INT64_MAX;
+        const int64_t start = most_before(context, end, survey->start.offset);
+        /* Behind a failure there is nothing to do, unless it turns out to be a false start's. */
+        const bool is_wrong = start != INT64_MAX && start != mine->start;
+        if (!cb_any(context, is_wrong)) {
+            return;
+        }
+        if (is_wrong) {
+            scan(context, source, survey, (cb_text_place){.offset = start}, mine);
+        }
+    }
+}
+
+static void scan_own_share(cb_context *context, const cb_source *source, const cb_survey *survey,
+                           stretch *mine) {
+    const int64_t top = survey->start.offset;
+    const int64_t size = cb_stream_size(source->stream);
+    if (size < 0) {
+        *mine = (stretch){.limit = INT64_MAX};
+        if (context->rank == 0) {
+            scan(context, source, survey, (cb_text_place){.offset = top}, mine);
+        }
+        return;
+    }
+    const int64_t bytes = size > top ? size - top : 0;
+    const int64_t from = top + cb_share_start(bytes, context->rank, context->ranks);
+    mine->limit = top + cb_share_start(bytes, context->rank + 1, context->ranks);
+    const int64_t start = from > top ? guess_start(context, source, from) : top;
+    scan(context, source, survey, (cb_text_place){.offset = start}, mine);
+    settle(context, source, survey, mine);
+}
+
+static void combine(cb_context *context, const stretch *mine, int64_t lines_before,
+                    cb_survey *survey) {
+    const int64_t rows_before = cb_sum_before(context, mine->rows);
+    cb_landmark *landmarks = survey->landmarks + (size_t)context->rank * LANDMARKS_PER_RANK;
+    for (int i = 0; i < LANDMARKS_PER_RANK; i++) {
+        landmarks[i] = mine->landmarks[i];
+        landmarks[i].place.lines_before += lines_before;
+        landmarks[i].rows_before += rows_before;
+    }
+    cb_allreduce(context, survey->landmarks,
+                 survey->landmark_count * sizeof(cb_landmark) / sizeof(int64_t), MPI_INT64_T,
+                 MPI_SUM);
+
+    const bool is_solid = mine->solid_rows > 0;
+    int64_t most[] = {is_solid ? rows_before + mine->solid_rows : 0,
+                      is_solid ? lines_before + mine->solid_line : 0, rows_before + mine->rows,
+                      mine->tally.highest};
+    cb_allreduce(context, most, CB_LENGTH(most), MPI_INT64_T, MPI_MAX);
+    survey->rows = most[0];
+    survey->last_line = most[1];
+    survey->footers = most[2] - most[0];
+    survey->tally = mine->tally;
+    survey->tally.highest = most[3];
+    cb_allreduce(context, survey->tally.counts, CB_TALLY_COUNTS, MPI_INT64_T, MPI_SUM);
+}
+
+cb_status cb_survey_run(cb_context *context, cb_source *source, cb_survey *survey) {
+    survey->landmark_count = (size_t)context->ranks * LANDMARKS_PER_RANK;
+    survey->landmarks = CB_TAKE(&source->pool, cb_landmark, survey->landmark_count);
+    CB_TRY(cb_pool_agree(context, &source->pool, "the index of a text file"));
+
+    stretch mine;
+    scan_own_share(context, source, survey, &mine);
+    const int64_t lines_before =
+        survey->start.lines_before + cb_sum_before(context, mine.end.lines_before);
+    if (mine.status == CB_ERROR_INPUT && lines_before > 0) {
+        /* Once more, so that the message has the true line number. */
+        scan(context, source, survey, (cb_text_place){mine.start, lines_before}, &mine);
+        mine.status = CB_ERROR_INPUT;
+    }
+    CB_TRY(cb_agree(context, mine.status));
+    combine(context, &mine, lines_before, survey);
+    return CB_OK;
+}
+
+void cb_note_skipped(cb_source *source, int64_t count, const char *thing) {
+    if (count > 0) {
+        cb_text_append(source->note, sizeof source->note, ", %s %s%s skipped",
+                       cb_phrase_count((double)count).text, thing, count == 1 ? "" : "s");
+    }
+}
+
+void cb_cursor_open(cb_cursor *cursor, cb_context *context, const cb_source *source,
+                    const cb_survey *survey, int64_t first_row, int64_t end_row) {
+    *cursor = (cb_cursor){
+        .row = first_row - 1, .first_row = first_row, .end_row = end_row, .survey = survey};
+    if (first_row >= end_row) {
+        return;
+    }
+    const cb_landmark *nearest = survey->landmarks;
+    const cb_landmark *last = nearest + survey->landmark_count - 1;
+    while (nearest < last && nearest[1].rows_before <= first_row) {
+        nearest++;
+    }
+    cursor->row = nearest->rows_before - 1;
+    cb_lines_open(&cursor->lines, context, source, nearest->place);
+}
+
+bool cb_cursor_next(cb_cursor *cursor) {
+    cb_lines *lines = &cursor->lines;
+    while (cursor->row + 1 < cursor->end_row) {
+        if (!cb_lines_next(lines)) {
+            return cb_lines_refuse(lines, "the file has changed while it was being read");
+        }
+        const cb_line_kind kind = cursor->survey->judge(cursor->survey->rules, lines, NULL);
+        if (kind != CB_LINE_SKIPPED && ++cursor->row >= cursor->first_row) {
+            return lines->status == CB_OK;
+        }
+    }
+    return false;
+}
