@@ -39,6 +39,7 @@ typedef struct cb_source {
     cb_row_type type;        /* what the rows are to be stored as */
     int64_t entries;         /* of a sparse file, roughly, for the memory check; 0 if unknown */
     char **names;            /* one for each column, or NULL */
+    bool *is_blank;          /* NULL, or for each column: nameless and empty, so to be dropped */
     bool is_table;           /* its columns are variables, so one of them is likely y */
     bool has_labels;         /* each row has a label, which is y unless the user names another */
     char note[CB_NOTE_SIZE]; /* what was recognised and skipped; the loader adds the compression */
