@@ -240,6 +240,12 @@ cb_node *cb_append(cb_node *list) {
     return item;
 }
 
+void cb_shorten(cb_node *vector, size_t count) {
+    if (count < cb_count(vector) && (vector->kind == CB_INTS || vector->kind == CB_REALS)) {
+        vector->count = count;
+    }
+}
+
 void cb_remove(cb_node *object, const char *key) {
     cb_node *node = cb_get(object, key);
     if (node == NULL) {

@@ -82,6 +82,9 @@ void cb_put_all(cb_node *object, const cb_node *source);
 /* Adds an empty object to a list. */
 cb_node *cb_append(cb_node *list);
 
+/* Keeps the first `count` elements of a numeric vector. */
+void cb_shorten(cb_node *vector, size_t count);
+
 void cb_remove(cb_node *object, const char *key);
 void cb_mark_archive_only(cb_node *node);
 

@@ -17,6 +17,17 @@ cb_status cb_lab_check_predictor(cb_lab *lab) {
                                       : CB_OK);
 }
 
+cb_status cb_lab_can_predict(cb_lab *lab, const char *instead, bool *can) {
+    const cb_status status = cb_lab_check_predictor(lab);
+    *can = status == CB_OK;
+    if (status != CB_ERROR_INPUT) {
+        return status;
+    }
+    cb_warn(lab->context, "no_prediction", "without a prediction, %s: %s", instead,
+            lab->context->journal->message);
+    return CB_OK;
+}
+
 static cb_status need_predictor(cb_lab *lab) {
     if (!lab->has_predictor) {
         CB_TRY(cb_agree(lab->context,

@@ -46,11 +46,14 @@ static cb_status conduct(cb_lab *lab, cb_status (*experiment)(cb_lab *lab)) {
     if (session->already_complete) {
         return CB_OK;
     }
-    cb_put_text(cb_get(session->result, "machine"), "kernel", lab->kernel->name);
+    cb_node *machine = cb_get(session->result, "machine");
+    cb_put_text(machine, "kernel", lab->kernel->name);
     if (cb_get(session->options->circumstances, "kernel") != NULL) {
         cb_put_text(cb_get(session->result, "options"), "kernel", lab->kernel->name);
     }
+    const double start = cb_clock();
     CB_TRY(cb_lab_study_system(lab));
+    cb_put_real(machine, "stats_seconds", cb_clock() - start);
     if (cb_get(session->result, "stats") == NULL) {
         cb_stats_describe(&lab->system, &lab->stats, cb_put_object(session->result, "stats"));
     }
