@@ -1,0 +1,7 @@
+target_sources(critbatch_core PRIVATE
+  decode.c
+  encode.c
+  layout.c
+  read.c
+  utf8.c
+  writer.c)

@@ -1,0 +1,244 @@
+/* Keeps an archive whole on disk: one writer at a time, who writes beside it, syncs and renames. */
+#include "archive/archive.h"
+#include "archive/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_LINKS = 40,
+    NEW_FILE_MODE = 0666
+};
+
+struct cb_archive_writer {
+    char shown[PATH_MAX];  /* as the user gave it */
+    char target[PATH_MAX]; /* behind any symbolic links */
+    char folder[PATH_MAX];
+    char temporary[PATH_MAX + NAME_MAX];
+    char lock_path[PATH_MAX + NAME_MAX];
+    int lock; /* -1 until it is ours */
+};
+
+static cb_status cannot_write(cb_context *context, const char *path, int cause) {
+    const bool machine = cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO ||
+                         cause == ENOMEM || cause == EMFILE || cause == ENFILE;
+    return cb_fail(context, machine ? CB_ERROR_MACHINE : CB_ERROR_INPUT,
+                   "cannot write the archive %s: %s", path,
+                   cause == ENOENT ? "its directory does not exist" : strerror(cause));
+}
+
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash == NULL ? 0 : (size_t)(slash + 1 - path);
+}
+
+/* A rename would replace a link, not the file that it names, which need not exist yet. Returns an
+ * errno. */
+static int follow_links(char target[PATH_MAX]) {
+    for (int hops = 0; hops < MOST_LINKS; hops++) {
+        char next[PATH_MAX];
+        const ssize_t length = readlink(target, next, sizeof next);
+        if (length <= 0) {
+            return 0;
+        }
+        const size_t kept = next[0] == '/' ? 0 : folder_length(target);
+        if (kept + (size_t)length >= PATH_MAX) {
+            return ENAMETOOLONG;
+        }
+        *(char *)mempcpy(target + kept, next, (size_t)length) = '\0';
+    }
+    return ELOOP;
+}
+
+static cb_status choose_paths(cb_context *context, const char *path, cb_archive_writer *writer) {
+    if (strlen(path) >= PATH_MAX - 1) {
+        return cannot_write(context, path, ENAMETOOLONG);
+    }
+    snprintf(writer->shown, sizeof writer->shown, "%s", path);
+    snprintf(writer->target, sizeof writer->target, "%s", path);
+    const int cause = follow_links(writer->target);
+    if (cause != 0) {
+        return cannot_write(context, path, cause);
+    }
+    const int length = (int)folder_length(writer->target);
+    const char *name = writer->target + length;
+    cb_text_append(writer->folder, sizeof writer->folder, "%.*s.", length, writer->target);
+    /* The hash keeps these names clear of the user's own files, and apart where they are cut. */
+    const unsigned hash = (unsigned)cb_text_hash(name);
+    cb_text_append(writer->temporary, sizeof writer->temporary, "%s%.200s.%08x.tmp", writer->folder,
+                   name, hash);
+    cb_text_append(writer->lock_path, sizeof writer->lock_path, "%s%.200s.%08x.lock",
+                   writer->folder, name, hash);
+    return CB_OK;
+}
+
+static bool is_still_at(int descriptor, const char *path) {
+    struct stat held;
+    struct stat named;
+    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+/* The kernel drops the lock of a process that dies, so a file left behind blocks nobody. */
+static cb_status take_lock(cb_context *context, cb_archive_writer *writer) {
+    while (writer->lock < 0) {
+        const int lock =
+            open(writer->lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, NEW_FILE_MODE);
+        if (lock < 0) {
+            return cannot_write(context, writer->shown, errno);
+        }
+        const int cause = flock(lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+        if (cause == EWOULDBLOCK) {
+            close(lock);
+            return cb_fail(context, CB_ERROR_INPUT,
+                           "the archive %s is locked: another critbatch is writing it. Wait for "
+                           "that one to end, or choose another output",
+                           writer->shown);
+        }
+        if (cause != 0) {
+            cb_warn(context, "no_lock",
+                    "cannot lock the archive %s (%s), so take care that no other job writes it",
+                    writer->shown, strerror(cause));
+        }
+        /* A writer that was just leaving may have removed the file that we locked. */
+        if (cause != 0 || is_still_at(lock, writer->lock_path)) {
+            writer->lock = lock;
+        } else {
+            close(lock);
+        }
+    }
+    return CB_OK;
+}
+
+static cb_status check_target(cb_context *context, const cb_archive_writer *writer,
+                              bool may_exist) {
+    struct stat facts;
+    if (stat(writer->shown, &facts) != 0) {
+        return errno == ENOENT ? CB_OK : cannot_write(context, writer->shown, errno);
+    }
+    if (!S_ISREG(facts.st_mode)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "cannot write the archive %s: it is %s. Give -o the name of a file",
+                       writer->shown, S_ISDIR(facts.st_mode) ? "a directory" : "a device or pipe");
+    }
+    if (!may_exist) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s already exists: add --force to replace it, or --resume to go on from it",
+                       writer->shown);
+    }
+    return CB_OK;
+}
+
+static int create_temporary(const cb_archive_writer *writer) {
+    return open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+}
+
+static cb_status claim(cb_context *context, const char *path, bool may_exist,
+                       cb_archive_writer *writer) {
+    CB_TRY(choose_paths(context, path, writer));
+    CB_TRY(check_target(context, writer, true));
+    CB_TRY(take_lock(context, writer));
+    unlink(writer->temporary);
+    CB_TRY(check_target(context, writer, may_exist));
+    const int trial = create_temporary(writer);
+    if (trial < 0) {
+        return cannot_write(context, path, errno);
+    }
+    close(trial);
+    unlink(writer->temporary);
+    return CB_OK;
+}
+
+cb_status cb_archive_claim(cb_context *context, const char *path, bool may_exist,
+                           cb_archive_writer **writer) {
+    *writer = calloc(1, sizeof **writer);
+    if (*writer == NULL) {
+        return cannot_write(context, path, ENOMEM);
+    }
+    (*writer)->lock = -1;
+    const cb_status status = claim(context, path, may_exist, *writer);
+    if (status != CB_OK) {
+        cb_archive_release(writer);
+    }
+    return status;
+}
+
+/* Returns an errno. */
+static int write_and_sync(int descriptor, const char *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(descriptor, bytes + done, size - done);
+        if (written < 0 && errno != EINTR) {
+            return errno;
+        }
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+}
+
+/* Makes the rename outlast a power cut. The archive is whole either way, so failure is no error. */
+static void sync_folder(const cb_archive_writer *writer) {
+    const int folder = open(writer->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+/* Returns an errno. */
+static int replace_target(const cb_archive_writer *writer, const void *image, size_t size) {
+    const int descriptor = create_temporary(writer);
+    if (descriptor < 0) {
+        return errno;
+    }
+    struct stat old;
+    if (stat(writer->target, &old) == 0) {
+        fchmod(descriptor, old.st_mode & ACCESSPERMS);
+    }
+    int cause = write_and_sync(descriptor, image, size);
+    if (close(descriptor) != 0 && cause == 0) {
+        cause = errno;
+    }
+    if (cause == 0 && rename(writer->temporary, writer->target) != 0) {
+        cause = errno;
+    }
+    if (cause == 0) {
+        sync_folder(writer);
+    } else {
+        unlink(writer->temporary);
+    }
+    return cause;
+}
+
+cb_status cb_archive_commit(cb_context *context, cb_archive_writer *writer, const cb_node *tree) {
+    void *image = NULL;
+    size_t size = 0;
+    bool encoded = false;
+    H5E_BEGIN_TRY {
+        encoded = !cb_tree_failed(tree) && cb_encode_tree(tree, writer->temporary, &image, &size);
+    }
+    H5E_END_TRY;
+    const int cause = encoded ? replace_target(writer, image, size) : ENOMEM;
+    free(image);
+    if (cause == 0) {
+        return CB_OK;
+    }
+    return cb_fail(context, CB_ERROR_MACHINE, "cannot write the archive %s: %s%s", writer->shown,
+                   strerror(cause),
+                   access(writer->target, F_OK) == 0 ? ". The last good one is kept" : "");
+}
+
+void cb_archive_release(cb_archive_writer **writer) {
+    if (*writer != NULL && (*writer)->lock >= 0) {
+        unlink((*writer)->lock_path);
+        close((*writer)->lock);
+    }
+    free(*writer);
+    *writer = NULL;
+}
