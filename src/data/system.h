@@ -34,6 +34,8 @@ typedef struct cb_system {
 
     cb_node *description; /* the result's `data` object, the same on every rank */
     cb_pool pool;
+    cb_pool stored_pool;
+    cb_pool y_pool;
 } cb_system;
 
 /* Collective. Reads or generates the system, sharded over the context's ranks, and warns of what

@@ -1,4 +1,17 @@
 target_sources(critbatch_core PRIVATE
+  array.c
+  entries.c
+  foreign.c
+  hdf5.c
+  hdf5_dataset.c
+  hdf5_file.c
+  idx.c
+  matlab.c
+  npy.c
+  numbers.c
+  sink.c
+  source.c
+  stream.c
   text/cell.c
   text/census.c
   text/decimal_mark.c

@@ -29,8 +29,9 @@ typedef struct cb_source {
     int64_t skip_lines;     /* --skip-lines */
     bool drop_missing_rows; /* if not, a reader that can name the line refuses a missing cell */
     bool is_y;              /* a --y-file: no column option applies to it, so advise none */
+    const char *y_dataset;  /* of this file, and so no candidate for X; or NULL */
     const cb_format *format;
-    cb_stream *stream; /* this rank's own; at byte 0 for `open`, and anywhere for `read` */
+    cb_stream *stream; /* this rank's own; a new one, at byte 0, for `open` and for `read` */
 
     /* Set by the format's `open`, alike on all ranks. The loader checks rows and columns against
      * the limits, and refuses a file without any. */
@@ -39,10 +40,10 @@ typedef struct cb_source {
     cb_row_type type;        /* what the rows are to be stored as */
     int64_t entries;         /* of a sparse file, roughly, for the memory check; 0 if unknown */
     char **names;            /* one for each column, or NULL */
-    bool *is_blank;          /* NULL, or for each column: nameless and empty, so to be dropped */
+    bool *is_blank;          /* marks unnamed, empty columns, which are dropped; or NULL */
     bool is_table;           /* its columns are variables, so one of them is likely y */
     bool has_labels;         /* each row has a label, which is y unless the user names another */
-    char note[CB_NOTE_SIZE]; /* what was recognised and skipped; the loader adds the compression */
+    char note[CB_NOTE_SIZE]; /* what was recognised and skipped; `read` may add to it */
 
     /* Set where the width is only the highest index seen (LIBSVM). Before `read`, the loader makes
      * stacked files agree: it may raise `columns`, and lower `first_index` from 1 to 0. */
@@ -56,8 +57,9 @@ typedef struct cb_source {
 /* `open` and `read` are called on all ranks and may communicate. The loader calls cb_agree on what
  * they return, so a failure after their last collective call may be local. */
 struct cb_format {
-    const char *name; /* for messages: "LIBSVM" */
-    bool is_text;     /* --skip-lines applies */
+    const char *name;  /* for messages: "LIBSVM" */
+    bool is_text;      /* --skip-lines applies */
+    bool has_datasets; /* --dataset applies */
 
     /* Local. Whether a file that begins with these unpacked bytes is of this format. `size` is at
      * least 1, and below CB_HEAD_SIZE only if that is the whole file; head[size] is 0. */

@@ -1,5 +1,5 @@
 /* Where a reader puts one file's rows. Rows and columns count from 0, in the file as it stands. A
- * missing cell is NAN. A reader uses one of the three ways of delivery for the whole file. */
+ * missing cell is NAN. A reader uses one way of delivery for the whole file. */
 #ifndef CB_DATA_FORMATS_SINK_H
 #define CB_DATA_FORMATS_SINK_H
 
@@ -23,6 +23,7 @@ typedef struct cb_sink {
     bool wants_labels;
     int64_t rows_before; /* in the files stacked above this one */
     struct cb_shard *shard;
+    double *y; /* the shard's, where y is a column or the labels */
 } cb_sink;
 
 /* A column that is not wanted need not be parsed, and may hold text. */
@@ -37,6 +38,18 @@ static inline bool cb_sink_is_y(const cb_sink *sink, size_t column) {
 /* Local. A dense row: a cell for each of the file's columns, of which only the wanted are looked
  * at. Rows come in rising order. Fails only for want of memory. */
 cb_status cb_sink_dense_row(cb_sink *sink, int64_t row, const double *cells);
+
+/* Local. `count` whole dense rows, one after another, in the source's type. */
+void cb_sink_rows(cb_sink *sink, int64_t first_row, size_t count, const void *values);
+
+/* Local. A piece of `rows` values of each of `count` columns, one piece after another, in the
+ * source's type. Pieces come in any order. */
+void cb_sink_columns(cb_sink *sink, int64_t first_row, size_t rows, const uint32_t *columns,
+                     size_t count, const void *values);
+
+/* Local. Where the wanted rows may be written outright, in the source's type; NULL if they must go
+ * through the functions above. */
+void *cb_sink_memory(const cb_sink *sink);
 
 /* Local. A sparse row, with `columns` strictly rising and below the source's. Zeros may be among
  * the values. Rows come in rising order. Fails only for want of memory. */

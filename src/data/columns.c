@@ -1,0 +1,151 @@
+/* Two passes, each of which sums the differences from a centre: first from the matrix's first row,
+ * and then from the mean that this gave. Large means therefore cost no digits. */
+#include "data/columns.h"
+
+#include "base/collective.h"
+#include "data/capacity.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct survey {
+    cb_context *context;
+    const cb_shard *shard;
+    cb_column_summary *summary;
+    double *buffer;
+    double *units; /* powers of two that keep each column's squares within range */
+} survey;
+
+static void copy_first_row(const survey *work) {
+    const cb_rows *rows = &work->shard->rows;
+    if (work->shard->first_row == 0 && rows->count > 0) {
+        const double *values = cb_row_doubles(rows, 0, work->buffer);
+        for (size_t k = 0; k < cb_row_length(rows, 0); k++) {
+            work->summary->means[cb_row_column(rows, 0, k)] = values[k];
+        }
+    }
+    cb_sum(work->context, work->summary->means, rows->columns);
+}
+
+static inline void add_first(const cb_column_summary *sums, size_t j, double value, double times) {
+    const double difference = value - sums->means[j];
+    sums->residues[j] += times * difference;
+    sums->reaches[j] = fabs(difference) > sums->reaches[j] ? fabs(difference) : sums->reaches[j];
+}
+
+static inline void add_second(const survey *work, size_t j, double value, double times) {
+    const cb_column_summary *sums = work->summary;
+    const double difference = value - sums->means[j];
+    sums->residues[j] += times * difference;
+    sums->deviations[j] += times * (difference * work->units[j]) * (difference * work->units[j]);
+}
+
+static inline void add(const survey *work, bool is_first, size_t j, double value, double times) {
+    if (is_first) {
+        add_first(work->summary, j, value, times);
+    } else {
+        add_second(work, j, value, times);
+    }
+}
+
+static inline void sum_shard(const survey *work, bool is_first) {
+    const cb_rows *rows = &work->shard->rows;
+    if (rows->type != CB_ROWS_SPARSE) {
+        for (size_t i = 0; i < rows->count; i++) {
+            const double *values = cb_row_doubles(rows, i, work->buffer);
+            for (size_t j = 0; j < rows->columns; j++) {
+                add(work, is_first, j, values[j], 1);
+            }
+        }
+        return;
+    }
+    for (size_t k = 0; k < rows->starts[rows->count]; k++) {
+        add(work, is_first, rows->indices[k], ((const double *)rows->values)[k], 1);
+    }
+    /* One rank speaks for all the zeros that are not stored. */
+    for (size_t j = 0; work->context->rank == 0 && j < rows->columns; j++) {
+        const double zeros = (double)work->shard->total_rows - work->summary->counts[j];
+        if (zeros > 0) {
+            add(work, is_first, j, 0, zeros);
+        }
+    }
+}
+
+static void count_entries(const survey *work) {
+    const cb_rows *rows = &work->shard->rows;
+    for (size_t k = 0; k < rows->starts[rows->count]; k++) {
+        work->summary->counts[rows->indices[k]]++;
+    }
+    cb_sum(work->context, work->summary->counts, rows->columns);
+}
+
+/* Ranks must centre alike to the last bit, which an allreduce does not promise. */
+static void sum_alike(const survey *work, double *values) {
+    cb_sum(work->context, values, work->shard->rows.columns);
+    cb_broadcast(work->context, values, work->shard->rows.columns * sizeof *values);
+}
+
+static void first_pass(const survey *work) {
+    cb_column_summary *summary = work->summary;
+    const size_t columns = work->shard->rows.columns;
+    const double rows = (double)work->shard->total_rows;
+    copy_first_row(work);
+    sum_shard(work, true);
+    sum_alike(work, summary->residues);
+    cb_allreduce(work->context, summary->reaches, columns, MPI_DOUBLE, MPI_MAX);
+    for (size_t j = 0; j < columns; j++) {
+        /* The sum of bytes is exact, so their mean can be rounded once. */
+        summary->means[j] = work->shard->rows.type == CB_ROWS_BYTE
+                                ? (summary->means[j] * rows + summary->residues[j]) / rows
+                                : summary->means[j] + summary->residues[j] / rows;
+        summary->residues[j] = 0;
+    }
+}
+
+static void second_pass(const survey *work) {
+    cb_column_summary *summary = work->summary;
+    const size_t columns = work->shard->rows.columns;
+    const double rows = (double)work->shard->total_rows;
+    for (size_t j = 0; j < columns; j++) {
+        work->units[j] = ldexp(1, -ilogb(fmax(summary->reaches[j], DBL_MIN)));
+    }
+    sum_shard(work, false);
+    sum_alike(work, summary->residues);
+    sum_alike(work, summary->deviations);
+    for (size_t j = 0; j < columns; j++) {
+        const double shift = summary->residues[j] / rows;
+        const double scaled_shift = shift * work->units[j];
+        const double variance = summary->deviations[j] / rows - scaled_shift * scaled_shift;
+        summary->deviations[j] = sqrt(fmax(0, variance)) / work->units[j];
+        const double mean = summary->means[j] + shift;
+        summary->residues[j] = shift - (mean - summary->means[j]);
+        summary->means[j] = mean;
+    }
+}
+
+cb_status cb_summarise_columns(cb_context *context, const cb_shard *shard, bool with_deviations,
+                               cb_pool *pool, cb_column_summary *summary) {
+    const size_t columns = shard->rows.columns;
+    const bool is_sparse = shard->rows.type == CB_ROWS_SPARSE;
+    CB_TRY(cb_check_capacity(context, 7.0 * sizeof(double) * (double)columns, "the column means"));
+    *summary = (cb_column_summary){.means = CB_TAKE(pool, double, columns),
+                                   .residues = CB_TAKE(pool, double, columns),
+                                   .deviations = CB_TAKE(pool, double, columns),
+                                   .reaches = CB_TAKE(pool, double, columns),
+                                   .counts = is_sparse ? CB_TAKE(pool, double, columns) : NULL};
+    const survey work = {context, shard, summary, CB_TAKE(pool, double, columns),
+                         CB_TAKE(pool, double, columns)};
+    CB_TRY(cb_pool_agree(context, pool, "the column means"));
+    if (is_sparse) {
+        count_entries(&work);
+    }
+    first_pass(&work);
+    if (with_deviations || shard->rows.type != CB_ROWS_BYTE) {
+        second_pass(&work);
+    }
+    if (!with_deviations) {
+        summary->deviations = NULL;
+    }
+    return CB_OK;
+}

@@ -1,0 +1,21 @@
+/* The mean and the spread of each column of a sharded matrix. */
+#ifndef CB_DATA_COLUMNS_H
+#define CB_DATA_COLUMNS_H
+
+#include "data/shard.h"
+
+/* A mean is `means` + `residues`: where it is far larger than the spread, one double cannot hold it
+ * to the precision of the centred values. A constant column has its value as its mean, exactly. */
+typedef struct cb_column_summary {
+    double *means;
+    double *residues;
+    double *deviations; /* of the population; NULL unless asked for */
+    double *reaches;    /* at least half the range; 0 only for a constant column */
+    double *counts;     /* of the stored entries of sparse rows; otherwise NULL */
+} cb_column_summary;
+
+/* Collective. Every rank gets the same bits, in memory from `pool`. */
+cb_status cb_summarise_columns(cb_context *context, const cb_shard *shard, bool with_deviations,
+                               cb_pool *pool, cb_column_summary *summary);
+
+#endif

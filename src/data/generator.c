@@ -1,0 +1,199 @@
+/* Random systems. Every value is a function of the seed and its place, so the rows are the same on
+ * any number of ranks. */
+#include "base/collective.h"
+#include "base/random.h"
+#include "data/raw.h"
+#include "data/recipe.h"
+#include "data/stack.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct generator {
+    cb_recipe recipe;
+    double *deviations; /* the square roots of the eigenvalues */
+    double *solution;
+    cb_pool pool;
+} generator;
+
+static double dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    for (size_t j = 0; j < count; j++) {
+        sum += a[j] * b[j];
+    }
+    return sum;
+}
+
+static void scale(double *values, size_t count, double factor) {
+    for (size_t j = 0; j < count; j++) {
+        values[j] *= factor;
+    }
+}
+
+static uint64_t key_for(const cb_recipe *recipe, cb_purpose purpose, uint64_t stream) {
+    return cb_random_key((uint64_t)recipe->seed, purpose, stream);
+}
+
+/* Twice a gamma variate of shape dof/2 > 1, by the method of Marsaglia and Tsang ("A simple method
+ * for generating gamma variables", 2000). Each attempt has a counter of its own. */
+static double chi_squared(const cb_recipe *recipe, uint64_t row) {
+    const double d = recipe->dof / 2 - 1.0 / 3;
+    for (uint64_t attempt = 0;; attempt++) {
+        const uint64_t key = key_for(recipe, CB_RANDOM_ROW_FACTORS, attempt);
+        double normal = 0;
+        cb_random_gaussians(key, row, &normal, 1);
+        const double uniform = cb_uniform(cb_philox(key, 1, row).low);
+        const double root = 1 + normal / (3 * sqrt(d));
+        const double v = root * root * root;
+        if (v > 0 && log(uniform) < 0.5 * normal * normal + d * (1 - v + log(v))) {
+            return 2 * d * v;
+        }
+    }
+}
+
+static void fill_row(const generator *maker, uint64_t row, double *values) {
+    const cb_recipe *recipe = &maker->recipe;
+    const size_t columns = (size_t)recipe->columns;
+    cb_random_gaussians(key_for(recipe, CB_RANDOM_ROWS, 0), row, values, columns);
+    for (size_t j = 0; j < columns; j++) {
+        values[j] *= maker->deviations[j];
+    }
+    if (recipe->distribution == CB_SPHERE) {
+        const double norm = sqrt(dot(values, values, columns));
+        scale(values, columns, norm > 0 ? 1 / norm : 0);
+    } else if (recipe->distribution == CB_STUDENT) {
+        scale(values, columns, sqrt((recipe->dof - 2) / chi_squared(recipe, row)));
+    }
+}
+
+static void fill(cb_context *context, const generator *maker, cb_raw_system *raw) {
+    const cb_recipe *recipe = &maker->recipe;
+    const cb_rows *rows = &raw->x.rows;
+    double *y = raw->y.rows.values;
+    if (y != NULL) {
+        cb_random_gaussians(key_for(recipe, CB_RANDOM_SOLUTION, 0), 0, maker->solution,
+                            rows->columns);
+        scale(maker->solution, rows->columns,
+              1 / sqrt(dot(maker->solution, maker->solution, rows->columns)));
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        if (i % 256 == 0) {
+            cb_progress(context, "generating", (double)i / (double)rows->count);
+        }
+        const uint64_t row = (uint64_t)raw->x.first_row + i;
+        double *values = (double *)rows->values + i * rows->columns;
+        fill_row(maker, row, values);
+        if (y != NULL) {
+            cb_random_gaussians(key_for(recipe, CB_RANDOM_NOISE, 0), row, &y[i], 1);
+            y[i] = dot(values, maker->solution, rows->columns) + recipe->noise * y[i];
+        }
+    }
+}
+
+/* Gives every rank all the eigenvalues in `listed`, a sharded vector. */
+static cb_status gather_spectrum(cb_context *context, const cb_shard *listed, generator *maker) {
+    cb_recipe *recipe = &maker->recipe;
+    const size_t width = listed->rows.columns;
+    const int64_t count = listed->total_rows * (int64_t)width;
+    if (width > 1 && listed->total_rows > 1) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s has %zu columns, but a spectrum has one eigenvalue a line",
+                       recipe->spectrum, width);
+    }
+    if (recipe->columns != 0 && recipe->columns != count) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s has %" PRId64 " eigenvalues, but the generator has columns=%" PRId64,
+                       recipe->spectrum, count, recipe->columns);
+    }
+    recipe->columns = count;
+    double *values = maker->deviations = CB_TAKE(&maker->pool, double, count);
+    CB_TRY(cb_pool_agree(context, &maker->pool, "the spectrum"));
+    for (size_t k = 0; k < listed->rows.count * width; k++) {
+        values[(size_t)listed->first_row * width + k] = ((const double *)listed->rows.values)[k];
+    }
+    cb_sum(context, values, (size_t)count);
+    for (int64_t j = 0; j < count; j++) {
+        if (!isfinite(values[j]) || values[j] < 0) {
+            return cb_fail(context, CB_ERROR_INPUT,
+                           "%s: eigenvalue %" PRId64 " is %g, but must be finite and not negative",
+                           recipe->spectrum, j + 1, values[j]);
+        }
+        values[j] = sqrt(values[j]);
+    }
+    return CB_OK;
+}
+
+static cb_status read_spectrum(cb_context *context, generator *maker) {
+    cb_stack stack = {0};
+    cb_shard listed = {0};
+    cb_status status = cb_stack_open(context, (cb_names){&maker->recipe.spectrum, 1},
+                                     &(cb_source){.is_y = true}, &stack);
+    if (status == CB_OK) {
+        status = cb_stack_select(context, &stack, &(cb_data_options){0});
+    }
+    if (status == CB_OK) {
+        status = cb_stack_read_whole(context, &stack, &listed);
+    }
+    if (status == CB_OK) {
+        status = gather_spectrum(context, &listed, maker);
+    }
+    cb_pool_release(&listed.pool);
+    cb_stack_close(&stack);
+    return status;
+}
+
+static cb_status check_options(cb_context *context, const cb_data_options *options) {
+    if (options->sources.count > 1) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "a generator stands alone: it cannot be stacked with other sources");
+    }
+    const char *option = options->dataset != NULL          ? "--dataset"
+                         : options->y_column != NULL       ? "--y-column"
+                         : options->y_files.count > 0      ? "--y-file"
+                         : options->y_dataset != NULL      ? "--y-dataset"
+                         : options->one_hot                ? "--one-hot"
+                         : options->drop_columns.count > 0 ? "--drop-columns"
+                         : options->skip_lines > 0         ? "--skip-lines"
+                                                           : NULL;
+    if (option != NULL) {
+        return cb_fail(
+            context, CB_ERROR_INPUT,
+            "%s is for files, not for a generator, which gets its y from noise=", option);
+    }
+    return CB_OK;
+}
+
+static cb_status generate(cb_context *context, const cb_data_options *options, generator *maker,
+                          cb_raw_system *raw) {
+    const cb_recipe *recipe = &maker->recipe;
+    CB_TRY(check_options(context, options));
+    CB_TRY(cb_agree(context, cb_recipe_parse(context, options->sources.items[0], &maker->pool,
+                                             &maker->recipe)));
+    if (recipe->spectrum != NULL) {
+        CB_TRY(read_spectrum(context, maker));
+    }
+    const size_t columns = (size_t)recipe->columns;
+    const bool has_y = !isnan(recipe->noise) && !options->planted;
+    raw->x = cb_shard_plan(context, CB_ROWS_DOUBLE, recipe->rows, columns);
+    CB_TRY(cb_raw_allocate(context, options, has_y, raw));
+    maker->solution = CB_TAKE(&maker->pool, double, columns);
+    if (recipe->spectrum == NULL) {
+        maker->deviations = CB_TAKE(&maker->pool, double, columns);
+    }
+    CB_TRY(cb_pool_agree(context, &maker->pool, "the spectrum"));
+    for (size_t j = 0; recipe->spectrum == NULL && j < columns; j++) {
+        maker->deviations[j] = pow((double)(j + 1), -recipe->decay / 2);
+    }
+    fill(context, maker, raw);
+    cb_recipe_describe(recipe, raw->description);
+    cb_put_text(raw->description, "y_source", has_y ? "generated" : NULL);
+    bool is_finite = false; /* if not, preprocessing refuses the range */
+    return cb_raw_checksum(context, raw, &is_finite);
+}
+
+cb_status cb_generate(cb_context *context, const cb_data_options *options, cb_raw_system *raw) {
+    generator maker = {0};
+    const cb_status status = generate(context, options, &maker, raw);
+    cb_pool_release(&maker.pool);
+    return status;
+}

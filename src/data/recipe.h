@@ -1,0 +1,30 @@
+/* A generator as the user wrote it: `gaussian:rows=1000,columns=20,decay=1`. All local. */
+#ifndef CB_DATA_RECIPE_H
+#define CB_DATA_RECIPE_H
+
+#include "base/context.h"
+#include "base/memory.h"
+
+typedef enum cb_distribution {
+    CB_GAUSSIAN,
+    CB_SPHERE,
+    CB_STUDENT
+} cb_distribution;
+
+typedef struct cb_recipe {
+    cb_distribution distribution;
+    int64_t rows;
+    int64_t columns;      /* 0 if it is left to the spectrum */
+    double decay;         /* NAN with a spectrum */
+    const char *spectrum; /* a path, or NULL */
+    double dof;           /* NAN unless Student */
+    double noise;         /* NAN for no y */
+    int64_t seed;
+} cb_recipe;
+
+/* `spectrum` lives in `pool`. */
+cb_status cb_recipe_parse(cb_context *context, const char *text, cb_pool *pool, cb_recipe *recipe);
+
+void cb_recipe_describe(const cb_recipe *recipe, cb_node *description);
+
+#endif

@@ -1,0 +1,76 @@
+/* One rank's rows of a matrix as it was read: X, or y. */
+#ifndef CB_DATA_SHARD_H
+#define CB_DATA_SHARD_H
+
+#include "base/context.h"
+#include "base/memory.h"
+#include "kernels/rows.h"
+
+typedef struct cb_shard {
+    int64_t total_rows;
+    int64_t first_row;
+    cb_rows rows;
+    bool has_spare_column; /* dense rows have room to be spread out by one column */
+    size_t capacity;       /* sparse: the entries that there is room for */
+    size_t closed_rows;    /* sparse: the rows whose entries are all there */
+    cb_pool pool;
+} cb_shard;
+
+/* Local. This rank's share of a matrix, as yet without memory. */
+cb_shard cb_shard_plan(const cb_context *context, cb_row_type type, int64_t total_rows,
+                       size_t columns);
+
+/* Local. */
+double cb_shard_bytes(const cb_shard *shard);
+
+/* Collective. Takes zeroed memory for a planned shard, if it fits with `more_bytes` to spare. */
+cb_status cb_shard_allocate(cb_context *context, cb_shard *shard, double more_bytes,
+                            const char *purpose);
+
+/* Local. Closes the sparse rows before `row`, and makes room for `entries` in that one. */
+cb_status cb_shard_open_row(cb_context *context, cb_shard *shard, size_t row, size_t entries);
+
+/* Local. Closes the sparse rows before `row`; those that got no entries are empty. */
+void cb_shard_close_rows(cb_shard *shard, size_t row);
+
+/* Local. Adds to the sparse row that is open. Zeros are not stored. */
+static inline void cb_shard_add_entry(cb_shard *shard, uint32_t column, double value) {
+    if (value != 0) {
+        const size_t at = shard->rows.starts[shard->closed_rows + 1]++;
+        shard->rows.indices[at] = column;
+        ((double *)shard->rows.values)[at] = value;
+    }
+}
+
+/* Local. Keeps the rows that `dropped` does not mark. cb_shard_rebalance must follow. */
+void cb_shard_drop_rows(cb_shard *shard, const bool *dropped);
+
+/* Collective. Moves rows between ranks, in order, until each has its share. Goes by `rows.count`
+ * alone, and sets `total_rows` and `first_row`. */
+cb_status cb_shard_rebalance(cb_context *context, cb_shard *shard);
+
+/* The rest are local, and about the stored values of any rows. */
+
+static inline size_t cb_row_start(const cb_rows *rows, size_t row) {
+    return rows->type == CB_ROWS_SPARSE ? rows->starts[row] : row * rows->columns;
+}
+
+static inline size_t cb_row_length(const cb_rows *rows, size_t row) {
+    return cb_row_start(rows, row + 1) - cb_row_start(rows, row);
+}
+
+/* The column of stored value number `entry` of a row. */
+static inline size_t cb_row_column(const cb_rows *rows, size_t row, size_t entry) {
+    return rows->type == CB_ROWS_SPARSE ? rows->indices[rows->starts[row] + entry] : entry;
+}
+
+static inline double cb_value_at(cb_row_type type, const void *values, size_t at) {
+    return type == CB_ROWS_BYTE    ? ((const uint8_t *)values)[at]
+           : type == CB_ROWS_FLOAT ? ((const float *)values)[at]
+                                   : ((const double *)values)[at];
+}
+
+/* A row's stored values: where they lie if they are doubles, and otherwise widened in `buffer`. */
+const double *cb_row_doubles(const cb_rows *rows, size_t row, double *buffer);
+
+#endif
