@@ -13,11 +13,20 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# With SimGrid's smpicc as the compiler (jobs/simulate), the program becomes a library whose main the
+# simulator looks up, and it labels its timings as simulated.
+include(CheckSymbolExists)
+check_symbol_exists(SMPI_H mpi.h CRITBATCH_SIMULATED)
+if(CRITBATCH_SIMULATED)
+  add_compile_definitions(CB_SIMULATED SMPI_NO_OVERRIDE_MALLOC)
+else()
+  set(CMAKE_C_VISIBILITY_PRESET hidden)
+endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wformat=2 -Wvla)
