@@ -24,15 +24,15 @@ typedef struct cb_block_shape {
     size_t repeats;       /* may be 0 */
 } cb_block_shape;
 
-/* This rank's time in cb_block_advance. The split is estimated from a sample of the steps where
- * they are too short to read the clock in each. */
+/* This rank's time in cb_block_advance. A lone rank only computes. */
 typedef struct cb_step_times {
     double compute_seconds;
     double wait_seconds; /* for the slowest rank; part of allreduce_seconds unless asked for */
     double allreduce_seconds;
 } cb_step_times;
 
-/* Asked on each rank about every millisecond, or every step where those are longer. */
+/* Asked on each rank about every millisecond, or every step where those are longer. `step` is
+ * where the block would pause. */
 typedef struct cb_pause {
     bool (*wanted)(void *user, int64_t step);
     void *user;

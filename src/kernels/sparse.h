@@ -1,0 +1,11 @@
+/* The row functions for CSR. They wait on scattered loads, which wider vectors do not speed up, so
+ * all kernels share them. */
+#ifndef CB_KERNELS_SPARSE_H
+#define CB_KERNELS_SPARSE_H
+
+#include "kernels/kernel.h"
+
+void cb_sparse_dot(const cb_picks *picks, const double *vector, double *products);
+void cb_sparse_add(const cb_picks *picks, const double *factors, double *sum);
+
+#endif

@@ -1,0 +1,60 @@
+/* Vectors of LANES doubles, over the compiler's vector types.
+ *
+ * The including file defines LANES. It may also define WIDEN_BYTES and WIDEN_FLOATS, which turn the
+ * LANES values at an address into a vector, since compilers make slow code of the loops below. */
+#ifndef CB_KERNELS_VECTOR_H
+#define CB_KERNELS_VECTOR_H
+
+#include "kernels/rows.h"
+
+#include <string.h>
+
+/* For functions that take a row type or a count as a constant, and are specialised by it. */
+#define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
+
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+SPECIALISED double value_at(cb_row_type type, const void *row, size_t column) {
+    return type == CB_ROWS_BYTE    ? (double)((const uint8_t *)row)[column]
+           : type == CB_ROWS_FLOAT ? (double)((const float *)row)[column]
+                                   : ((const double *)row)[column];
+}
+
+SPECIALISED lanes load(const double *values) {
+    lanes loaded;
+    memcpy(&loaded, values, sizeof loaded);
+    return loaded;
+}
+
+SPECIALISED void store(double *values, lanes stored) {
+    memcpy(values, &stored, sizeof stored);
+}
+
+SPECIALISED lanes values_at(cb_row_type type, const void *row, size_t column) {
+    if (type == CB_ROWS_DOUBLE) {
+        return load((const double *)row + column);
+    }
+#ifdef WIDEN_BYTES
+    return type == CB_ROWS_BYTE ? WIDEN_BYTES((const uint8_t *)row + column)
+                                : WIDEN_FLOATS((const float *)row + column);
+#else
+    lanes widened = {0};
+    UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
+        widened[lane] = value_at(type, row, column + lane);
+    }
+    return widened;
+#endif
+}
+
+SPECIALISED double sum_of_lanes(lanes terms) {
+    double even = terms[0];
+    double odd = terms[1];
+    UNROLLED for (size_t lane = 2; lane < LANES; lane += 2) {
+        even += terms[lane];
+        odd += terms[lane + 1];
+    }
+    return even + odd;
+}
+
+#endif

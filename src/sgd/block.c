@@ -1,0 +1,178 @@
+/* A block's memory and state. */
+#include "base/collective.h"
+#include "kernels/subnormals.h"
+#include "sgd/internal.h"
+
+#include <string.h>
+
+enum {
+    PIECE_ROWS = 1024, /* of a batch, held at a time */
+    PANEL = 64         /* vectors measured at a time */
+};
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* A lone rank can skip the pass over the columns that ends a step, if the view needs none and the
+ * whole batch can be held. A sparse batch with more rows than columns outweighs that pass.
+ * The alphas have no say, so a block that has dropped some rounds like one made without them. */
+static bool can_step_in_place(const cb_block *block) {
+    const cb_engine *engine = block->engine;
+    const bool sparse = engine->system->stored.type == CB_ROWS_SPARSE;
+    const size_t most_rows = sparse ? engine->view.columns : engine->cache_rows;
+    return engine->context->ranks == 1 && engine->view.offsets == NULL &&
+           engine->view.scales == NULL && (size_t)block->batch <= most_rows;
+}
+
+/* `count` × `each` doubles, where the product may overflow. */
+static double *take_doubles(cb_block *block, size_t count, size_t each) {
+    return cb_pool_take(&block->pool, count, each * sizeof(double));
+}
+
+static void take_vectors(cb_block *block) {
+    const cb_engine *engine = block->engine;
+    const size_t width = cb_block_width(block);
+    const size_t repeat_size = width * engine->stride;
+    block->rates = take_doubles(block, block->alpha_count, 1);
+    block->vectors = take_doubles(block, block->repeats, repeat_size);
+    block->scaled = engine->view.scales == NULL ? block->vectors
+                                                : take_doubles(block, block->repeats, repeat_size);
+    block->shifts = take_doubles(block, block->repeats, width);
+    if (!block->in_place) {
+        const size_t summed_repeats = engine->context->ranks > 1 ? larger(block->repeats, 1) : 1;
+        block->sums = take_doubles(block, summed_repeats, repeat_size + 1);
+    }
+}
+
+static void take_workspace(cb_block *block, const cb_block_shape *shape) {
+    const cb_engine *engine = block->engine;
+    const size_t batch = (size_t)shape->batch;
+    const size_t width = cb_block_width(block);
+    const cb_feed_shape feed = {
+        .batch = shape->batch,
+        .seed = shape->seed,
+        .first_repeat = shape->first_repeat,
+        .repeats = block->pool.failed ? 0 : shape->repeats,
+        .piece_rows = block->in_place ? batch : cb_smaller(batch, PIECE_ROWS),
+        .lookahead = 2 * engine->ahead,
+    };
+    cb_feed_open(&block->feed, &engine->sampler, &feed, &block->pool);
+
+    block->pass_rows = larger(engine->cache_rows, engine->tile_rows);
+    /* Sparse rows are cheaper to read again than many vectors are to keep in cache. */
+    block->panel = engine->stats->exact || engine->tile_rows > 0 ? PANEL : 1;
+    const size_t step_rows = larger(block->pass_rows, block->in_place ? batch : 0);
+    block->products =
+        take_doubles(block, larger(step_rows * width, block->pass_rows * block->panel), 1);
+    block->tile = take_doubles(block, engine->tile_rows, engine->view.columns);
+    block->coordinates = take_doubles(block, PANEL, engine->stats->dimension);
+    block->row_numbers = CB_TAKE(&block->pool, size_t, block->pass_rows + 2 * engine->ahead);
+}
+
+/* Derives what follows from the vectors just as a step does, so that no bit tells them apart. */
+static void settle(cb_block *block, int64_t step) {
+    const unsigned mode = cb_flush_subnormals();
+    for (size_t v = 0; !block->in_place && v < block->repeats * cb_block_width(block); v++) {
+        cb_apply_sums(block, v, 1, block->sums);
+    }
+    cb_restore_subnormals(mode);
+    block->step = step;
+    cb_feed_seek(&block->feed, step);
+}
+
+static void start(cb_block *block, const cb_block_shape *shape) {
+    const size_t alpha_size = block->engine->outputs * block->engine->stride;
+    for (size_t alpha = 0; alpha < block->alpha_count; alpha++) {
+        block->rates[alpha] = -shape->alphas[alpha] / (double)shape->batch;
+    }
+    if (block->alpha_count > 0) {
+        cb_write_starts(block, shape);
+    }
+    for (size_t repeat = 0; repeat < block->repeats; repeat++) {
+        double *first = block->vectors + repeat * block->alpha_count * alpha_size;
+        for (size_t alpha = 1; alpha < block->alpha_count; alpha++) {
+            memcpy(first + alpha * alpha_size, first, alpha_size * sizeof *first);
+        }
+    }
+    settle(block, 0);
+}
+
+cb_status cb_block_create(const cb_engine *engine, const cb_block_shape *shape, cb_block **block) {
+    cb_block made = {.engine = engine,
+                     .batch = shape->batch,
+                     .repeats = shape->repeats,
+                     .alpha_count = shape->alpha_count,
+                     .pause_timer = {.interval = 1}};
+    made.in_place = can_step_in_place(&made);
+    take_vectors(&made);
+    take_workspace(&made, shape);
+    cb_block *home = CB_TAKE(&made.pool, cb_block, 1);
+    const cb_status status =
+        cb_pool_agree(engine->context, &made.pool, "the trajectories; try fewer repeats or alphas");
+    if (status != CB_OK) {
+        cb_pool_release(&made.pool);
+        *block = NULL;
+        return status;
+    }
+    *home = made;
+    start(home, shape);
+    *block = home;
+    return CB_OK;
+}
+
+void cb_block_free(cb_block **block) {
+    if (*block != NULL) {
+        cb_pool pool = (*block)->pool; /* holds the block itself */
+        cb_pool_release(&pool);
+        *block = NULL;
+    }
+}
+
+int64_t cb_block_step(const cb_block *block) {
+    return block->step;
+}
+
+/* Closes up an array of rows × alphas × size values over one alpha. */
+static void remove_alpha(double *values, size_t rows, size_t alphas, size_t size, size_t alpha) {
+    double *kept = values;
+    for (size_t i = 0; i < rows * alphas; i++) {
+        if (i % alphas != alpha) {
+            memmove(kept, values + i * size, size * sizeof *values);
+            kept += size;
+        }
+    }
+}
+
+void cb_block_drop_alpha(cb_block *block, size_t alpha) {
+    const size_t outputs = block->engine->outputs;
+    const size_t alpha_size = outputs * block->engine->stride;
+    const size_t alphas = block->alpha_count--;
+    remove_alpha(block->rates, 1, alphas, 1, alpha);
+    remove_alpha(block->shifts, block->repeats, alphas, outputs, alpha);
+    remove_alpha(block->vectors, block->repeats, alphas, alpha_size, alpha);
+    if (block->scaled != block->vectors) {
+        remove_alpha(block->scaled, block->repeats, alphas, alpha_size, alpha);
+    }
+}
+
+size_t cb_block_state_size(const cb_block *block) {
+    return cb_block_width(block) * block->engine->system->columns;
+}
+
+void cb_block_get_state(const cb_block *block, double *state) {
+    const size_t columns = block->engine->system->columns;
+    for (size_t v = 0; v < block->repeats * cb_block_width(block); v++) {
+        memcpy(state + v * columns, block->vectors + v * block->engine->stride,
+               columns * sizeof *state);
+    }
+}
+
+void cb_block_set_state(cb_block *block, int64_t step, const double *state) {
+    const size_t columns = block->engine->system->columns;
+    for (size_t v = 0; v < block->repeats * cb_block_width(block); v++) {
+        memcpy(block->vectors + v * block->engine->stride, state + v * columns,
+               columns * sizeof *state);
+    }
+    settle(block, step);
+}

@@ -1,0 +1,58 @@
+/* The rows that a block will need, in the order it needs them: step by step, and within a step
+ * repeat by repeat. They are drawn a little ahead, so that the kernel can prefetch across the end
+ * of a batch. Nothing here is collective. */
+#ifndef CB_SGD_FEED_H
+#define CB_SGD_FEED_H
+
+#include "sgd/sampler.h"
+
+enum {
+    CB_FEED_QUEUE = 64 /* the most pieces drawn ahead; a power of two */
+};
+
+/* Some of this shard's rows of one batch. Where a batch is cut depends on that batch alone. */
+typedef struct cb_piece {
+    const size_t *rows; /* valid until the next piece is taken */
+    size_t count;
+    bool ends_batch;
+} cb_piece;
+
+typedef struct cb_feed_shape {
+    int64_t batch;
+    uint64_t seed;
+    int64_t first_repeat;
+    size_t repeats;
+    size_t piece_rows; /* the most in a piece; as cb_draw_rows' room */
+    size_t lookahead;  /* numbers of valid rows follow each piece, at least this many */
+} cb_feed_shape;
+
+typedef struct cb_feed {
+    const cb_sampler *sampler;
+    cb_feed_shape shape;
+    uint64_t *keys; /* of each repeat */
+
+    cb_draw draw;
+    int64_t next_step; /* the batch to draw after that one */
+    size_t next_repeat;
+
+    size_t *rows; /* those drawn and not yet taken run from `front` to `back` */
+    size_t capacity;
+    size_t front;
+    size_t back;
+    size_t counts[CB_FEED_QUEUE];
+    bool ends_batch[CB_FEED_QUEUE];
+    size_t drawn; /* pieces */
+    size_t taken;
+} cb_feed;
+
+/* Takes memory from `pool`, which the caller checks before going on to cb_feed_seek. */
+void cb_feed_open(cb_feed *feed, const cb_sampler *sampler, const cb_feed_shape *shape,
+                  cb_pool *pool);
+
+/* The next piece will be the first of `step`. */
+void cb_feed_seek(cb_feed *feed, int64_t step);
+
+/* There must be at least one repeat. */
+cb_piece cb_feed_next(cb_feed *feed);
+
+#endif
