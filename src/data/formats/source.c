@@ -76,10 +76,20 @@ static cb_status open_source(cb_context *context, cb_source *source) {
     return check_shape(context, source);
 }
 
-cb_status cb_source_open(cb_context *context, cb_source *source) {
-    const cb_status status = open_source(context, source);
+/* Closes the stream after work that ended alike on all ranks. Where the content was refused, damage
+ * is the better explanation if there is any. */
+static cb_status close_stream(cb_context *context, cb_source *source, cb_status status) {
+    cb_status damage = CB_OK;
+    if (status == CB_ERROR_INPUT) {
+        damage = cb_agree(
+            context, source->stream == NULL ? CB_OK : cb_stream_look_for_damage(source->stream));
+    }
     cb_stream_close(&source->stream);
-    return status;
+    return damage != CB_OK ? damage : status;
+}
+
+cb_status cb_source_open(cb_context *context, cb_source *source) {
+    return close_stream(context, source, open_source(context, source));
 }
 
 cb_status cb_source_read(cb_context *context, cb_source *source, cb_sink *sink) {
@@ -91,8 +101,7 @@ cb_status cb_source_read(cb_context *context, cb_source *source, cb_sink *sink) 
         cb_text_append(source->note, sizeof source->note, "; %s",
                        cb_stream_compression(source->stream));
     }
-    cb_stream_close(&source->stream);
-    return status;
+    return close_stream(context, source, status);
 }
 
 void cb_source_close(cb_source *source) {

@@ -11,6 +11,7 @@
 
 enum {
     BUFFER_SIZE = 1 << 17,
+    LOOK_AHEAD = 1 << 26,
     LARGEST_READ = 1 << 30,
     GZIP_WRAPPER = 16 /* added to zlib's window bits */
 };
@@ -34,6 +35,7 @@ struct cb_stream {
     bool between_members;
     struct archive *archive;
     bool at_end;
+    bool is_damaged;
 
     unsigned char packed[BUFFER_SIZE];
     unsigned char skipped[BUFFER_SIZE];
@@ -47,6 +49,7 @@ static cb_status unreadable(cb_stream *stream) {
 }
 
 static cb_status damaged(cb_stream *stream, const char *cause) {
+    stream->is_damaged = true;
     return cb_fail(stream->context, CB_ERROR_INPUT,
                    "%s: the %s stream is damaged or truncated (%s); fetch or copy the file again",
                    stream->path, cb_stream_compression(stream),
@@ -266,4 +269,8 @@ cb_status cb_stream_seek(cb_stream *stream, int64_t offset) {
                               left < BUFFER_SIZE ? (size_t)left : BUFFER_SIZE, &got));
     }
     return CB_OK;
+}
+
+cb_status cb_stream_look_for_damage(cb_stream *stream) {
+    return stream->is_damaged ? CB_OK : cb_stream_seek(stream, stream->position + LOOK_AHEAD);
 }

@@ -30,4 +30,8 @@ cb_status cb_stream_read(cb_stream *stream, void *bytes, size_t size, size_t *go
  * once some rank has reached the end, which a seek to INT64_MAX does. */
 cb_status cb_stream_seek(cb_stream *stream, int64_t offset);
 
+/* Damage mostly shows as nonsense in the unpacked bytes before a checksum tells of it. This reads
+ * on for a bounded stretch, and fails if it meets damage that was not yet reported. */
+cb_status cb_stream_look_for_damage(cb_stream *stream);
+
 #endif
