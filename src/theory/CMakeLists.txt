@@ -1,6 +1,15 @@
 target_sources(critbatch_core PRIVATE
   algebra.c
   formulas.c
+  predictor/couplings.c
+  predictor/course.c
+  predictor/frame.c
+  predictor/mean.c
+  predictor/model.c
+  predictor/predictor.c
+  predictor/reduce.c
+  predictor/sample.c
+  predictor/tune.c
   stats/exact.c
   stats/factor.c
   stats/gram.c

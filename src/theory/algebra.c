@@ -4,6 +4,23 @@
 
 #include <string.h>
 
+lapack_int cb_leading_span(double *vectors, size_t length, size_t *count, double least) {
+    const size_t most = cb_at_most(length, *count);
+    cb_pool pool = {0};
+    double *values = CB_TAKE(&pool, double, 2 * most);
+    lapack_int info = LAPACK_WORK_MEMORY_ERROR;
+    if (values != NULL) {
+        info = LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'N', (lapack_int)length, (lapack_int)*count,
+                              vectors, (lapack_int)length, values, NULL, 1, NULL, 1, values + most);
+    }
+    *count = 0;
+    while (info == 0 && *count < most && values[*count] > least) {
+        ++*count;
+    }
+    cb_pool_release(&pool);
+    return info;
+}
+
 lapack_int cb_top_eigenpair(double *matrix, size_t order, double *values, double *vector) {
     const lapack_int n = (lapack_int)order;
     cb_pool pool = {0};
@@ -24,7 +41,7 @@ lapack_int cb_top_eigenpair(double *matrix, size_t order, double *values, double
     if (info != 0 || found != 1) {
         /* Bisection can lose an eigenvalue in a tight cluster, as rows of one norm give. */
         cblas_dcopy(n, diagonal, 1, matrix, n + 1);
-        info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, matrix, n, values);
+        info = cb_eigenpairs(matrix, order, values);
         values[0] = values[order - 1];
         memcpy(vector, matrix + (order - 1) * order, order * sizeof *vector);
     }

@@ -21,9 +21,20 @@ static inline cb_status cb_lapack_status(cb_context *context, lapack_int info,
     return CB_OK;
 }
 
+/* Replaces a symmetric matrix, given by its column-major upper triangle, with its eigenvectors, one
+ * after another by rising eigenvalue. Returns LAPACK's `info`, as the next two do. */
+static inline lapack_int cb_eigenpairs(double *matrix, size_t order, double *values) {
+    const lapack_int n = (lapack_int)order;
+    return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, matrix, n, values);
+}
+
+/* Replaces `*count` vectors, one after another, with their singular vectors, leading ones first,
+ * and counts those whose singular value is above `least`. */
+lapack_int cb_leading_span(double *vectors, size_t length, size_t *count, double least);
+
 /* Puts the largest eigenvalue of a symmetric matrix, given by its column-major upper triangle, in
  * `values[0]`, and its eigenvector in `vector`. Both need room for `order` values. Overwrites the
- * matrix, and returns LAPACK's `info`. */
+ * matrix. */
 lapack_int cb_top_eigenpair(double *matrix, size_t order, double *values, double *vector);
 
 static inline double cb_dot(const double *a, const double *b, size_t count) {

@@ -1,0 +1,52 @@
+/* The expected course of one batch and alpha. One eigendecomposition turns the model into modes
+ * that decay apart, so any number of steps is taken at once. All is in the frame's units, and
+ * local. */
+#ifndef CB_THEORY_PREDICTOR_COURSE_H
+#define CB_THEORY_PREDICTOR_COURSE_H
+
+#include "theory/predictor/model.h"
+
+/* Indexed by cb_metric. */
+typedef struct cb_point {
+    double metrics[2];
+} cb_point;
+
+typedef struct cb_course {
+    const cb_model *model;
+    const cb_mean *mean;
+    double batch;
+    double alpha;
+
+    double *modes;      /* order × order: one in each row */
+    double *rates;      /* the share of each mode that a step removes */
+    double *weights[2]; /* of each mode in each metric */
+
+    /* The stretch of steps over which the source is taken as a straight line. */
+    double begin;
+    double length;
+    double *state; /* the modes at its beginning */
+    double *source;
+    double *end_source;
+
+    double *scratch;
+} cb_course;
+
+/* The caller checks the pool. */
+cb_course cb_course_take(cb_pool *pool, const cb_model *model, const cb_mean *mean);
+
+/* The stability limit of a batch. Ends the present course. */
+cb_status cb_course_limit(cb_context *context, cb_course *course, double batch, double *alpha_max);
+
+/* Begins at step 0, where a planted M is I. */
+cb_status cb_course_start(cb_context *context, cb_course *course, double batch, double alpha);
+
+/* At a whole step, which may not lie before the present stretch. INFINITY once it overflows. */
+cb_point cb_course_at(cb_course *course, double step);
+
+/* From the start: the steps to the goal, or INFINITY if they are more than `most` or never end. */
+double cb_course_steps(cb_course *course, cb_goal goal, double most);
+
+/* From the start: the share of it at which the metric settles. */
+double cb_course_stall(cb_course *course, cb_metric metric);
+
+#endif

@@ -1,0 +1,35 @@
+/* The coordinates in which the predictor works: the eigenbasis of H, with X scaled so that λ₁ = 1.
+ */
+#ifndef CB_THEORY_PREDICTOR_FRAME_H
+#define CB_THEORY_PREDICTOR_FRAME_H
+
+#include "theory/algebra.h"
+#include "theory/experiment.h"
+#include "theory/stats.h"
+
+enum {
+    CB_FRAME_ROWS = 256 /* rotated at a time */
+};
+
+typedef struct cb_frame {
+    const cb_system *system;
+    const cb_stats *stats;
+    cb_sampling sampling;
+    size_t dimension;
+    double *lambda; /* the eigenvalues over λ₁ */
+    double *axes;   /* dimension × columns, orthonormal */
+    double *tile;   /* room for CB_FRAME_ROWS rows of X */
+} cb_frame;
+
+/* Collective. The frame lives in `pool`. */
+cb_status cb_frame_open(cb_context *context, const cb_system *system, const cb_stats *stats,
+                        cb_sampling sampling, cb_pool *pool, cb_frame *frame);
+
+/* Local. Turns `rows` rows of X into rows z. */
+void cb_frame_rotate(const cb_frame *frame, const double *x, size_t rows, double *z);
+
+/* Local. A row's weight in second moments: its probability times the square of its term's factor.
+ */
+double cb_frame_weight(const cb_frame *frame, size_t row);
+
+#endif

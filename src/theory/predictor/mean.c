@@ -1,0 +1,89 @@
+#include "theory/predictor/mean.h"
+
+#include "base/collective.h"
+
+#include <string.h>
+
+/* The singular value, among snapshots of norm 1, below which a shape is dropped. */
+static const double LEAST_SHAPE = 3e-3;
+
+/* Values of αλ₁ to take snapshots at. After the first steps, all look like the smallest. */
+static const double STEP_SIZES[] = {0.05, 0.5, 1, 1.4, 1.7, 1.9, 2};
+static const double FIRST_STEPS = 200;
+static const double LAST_DECAY = 30; /* of the slowest mode, in e-foldings */
+
+enum {
+    MOST_SNAPSHOTS = 256
+};
+
+static void find_amplitudes(const cb_frame *frame, double *starts, const cb_mean *mean) {
+    const size_t d = frame->dimension;
+    const int outputs = (int)frame->system->outputs;
+    const int n = (int)frame->system->columns;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, outputs, (int)d, n, -1,
+                frame->stats->solution, n, frame->axes, n, 0, starts, (int)d);
+    for (size_t j = 0; j < d; j++) {
+        const double amplitude = sqrt(frame->lambda[j]) * cblas_dnrm2(outputs, starts + j, (int)d);
+        cblas_dscal(outputs, amplitude > 0 ? 1 / amplitude : 0, starts + j, (int)d);
+        mean->amplitudes[j] = amplitude;
+        mean->lambda[j] = frame->lambda[j];
+    }
+}
+
+/* Each counts for as much as it adds to the noise that the residual makes anyway. */
+static void take_snapshot(const cb_mean *mean, double alpha, double step, double *snapshot) {
+    const size_t d = mean->dimension;
+    for (size_t j = 0; j < d; j++) {
+        snapshot[j] = mean->amplitudes[j] * cb_decay(alpha * mean->lambda[j], step);
+    }
+    const double size = sqrt(cb_dot(snapshot, snapshot, d) + mean->residual2);
+    cblas_dscal((int)d, size > 0 ? 1 / size : 0, snapshot, 1);
+}
+
+static size_t take_snapshots(const cb_mean *mean, double *snapshots) {
+    size_t count = 0;
+    for (size_t k = CB_LENGTH(STEP_SIZES); k-- > 0;) {
+        const double alpha = STEP_SIZES[k];
+        const double last =
+            k > 0 ? FIRST_STEPS : LAST_DECAY / (alpha * mean->lambda[mean->dimension - 1]);
+        double step = 0;
+        while (step <= last && count < MOST_SNAPSHOTS) {
+            take_snapshot(mean, alpha, step, snapshots + count++ * mean->dimension);
+            step = fmax(step + 1, floor(1.5 * step));
+        }
+    }
+    return count;
+}
+
+static cb_status find_shapes(cb_context *context, cb_mean *mean) {
+    const size_t d = mean->dimension;
+    cb_pool pool = {0};
+    double *snapshots = CB_TAKE(&pool, double, (MOST_SNAPSHOTS * d));
+    cb_status status = cb_pool_check(context, &pool, "the mean's shapes");
+    if (status == CB_OK) {
+        mean->count = take_snapshots(mean, snapshots);
+        status = cb_lapack_status(context, cb_leading_span(snapshots, d, &mean->count, LEAST_SHAPE),
+                                  "the mean's shapes");
+        mean->count = cb_between(1, mean->count, CB_MOST_SHAPES);
+        memcpy(mean->shapes, snapshots, mean->count * d * sizeof *snapshots);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
+cb_status cb_mean_open(cb_context *context, const cb_frame *frame, cb_pool *pool, double *starts,
+                       cb_mean *mean) {
+    const size_t d = frame->dimension;
+    *mean = (cb_mean){.dimension = d};
+    mean->residual2 = 2 * frame->stats->optimum_loss / frame->stats->lambda_max;
+    mean->lambda = CB_TAKE(pool, double, d);
+    mean->amplitudes = CB_TAKE(pool, double, d);
+    mean->shapes = CB_TAKE(pool, double, (CB_MOST_SHAPES * d));
+    CB_TRY(cb_pool_agree(context, pool, "the mean's shapes"));
+    find_amplitudes(frame, starts, mean);
+    CB_TRY(cb_agree(context, context->rank == 0 ? find_shapes(context, mean) : CB_OK));
+    cb_broadcast(context, &mean->count, sizeof mean->count);
+    cb_broadcast(context, mean->amplitudes, d * sizeof *mean->amplitudes);
+    cb_broadcast(context, mean->shapes, mean->count * d * sizeof *mean->shapes);
+    return CB_OK;
+}

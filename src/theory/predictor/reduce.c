@@ -1,0 +1,253 @@
+/* Every batch and alpha costs an eigendecomposition, so the model is first made small. Coordinates
+ * of like rate are grouped, and each group keeps only the directions that snapshots of the dynamics
+ * visit. Groups are never mixed, so the slow ones keep their relative accuracy. */
+#include "theory/predictor/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double GROUP_RATIO = 7.9; /* of the largest rate in a group to the least */
+static const double SHIFT_RATIO = 8;   /* between the time scales at which responses are taken */
+static const double LEAST_DIRECTION = 1e-2; /* its square is about the relative error */
+static const double EXACTLY = 1e5;          /* the weight of a snapshot that must be kept whole */
+static const double CLOSELY = 10;
+
+enum {
+    MOST_SHIFTS = 12,
+    RESPONSES = 4, /* powers of (shift + L)⁻¹T */
+    BATCHES = 4,   /* 1, 8, 64 and 512, for the modes that turn unstable */
+    POWER_STEPS = 64,
+    EDGES = 8, /* at each end of the spectrum */
+    MOST_SNAPSHOTS = MOST_SHIFTS * RESPONSES + BATCHES * 4 + 2 * EDGES
+};
+
+typedef struct coordinate {
+    double rate;
+    size_t index;
+} coordinate;
+
+typedef struct work {
+    const cb_model *full;
+    coordinate *sorted; /* by falling rate */
+    size_t snapshot_count;
+    double *snapshots; /* each of full order, like the rows of the basis */
+    double *basis;
+    double *rates; /* of the basis */
+    size_t order;
+    double *scratch; /* the larger of order² and the snapshots, twice */
+} work;
+
+static int by_falling_rate(const void *a, const void *b) {
+    const coordinate *first = a;
+    const coordinate *second = b;
+    if (first->rate != second->rate) {
+        return first->rate > second->rate ? -1 : 1;
+    }
+    return first->index < second->index ? -1 : 1;
+}
+
+static void normalise(double *vector, size_t count, double norm) {
+    const double size = cblas_dnrm2((int)count, vector, 1);
+    cblas_dscal((int)count, size > 0 ? norm / size : 0, vector, 1);
+}
+
+static double *next_snapshot(work *w) {
+    return w->snapshots + w->snapshot_count++ * w->full->order;
+}
+
+/* Keeps `vector` with each group scaled by its share of the energy ⟨m, (shift + L)m⟩. */
+static void keep_snapshot(work *w, const double *vector, double shift, double weight) {
+    const size_t order = w->full->order;
+    double *snapshot = next_snapshot(w);
+    for (size_t first = 0, end = 0; first < order; first = end) {
+        const double scale = sqrt(shift + w->sorted[first].rate);
+        for (; end < order && w->sorted[end].rate * GROUP_RATIO >= w->sorted[first].rate; end++) {
+            snapshot[w->sorted[end].index] = scale * vector[w->sorted[end].index];
+        }
+    }
+    normalise(snapshot, order, weight);
+}
+
+/* How the noise answers the start, on each time scale. */
+static void take_responses(work *w) {
+    const cb_model *full = w->full;
+    const size_t order = full->order;
+    double *vector = w->scratch;
+    double *image = vector + order;
+    const double slowest = w->sorted[order - 1].rate;
+    const double ratio = fmax(SHIFT_RATIO, pow(slowest / 2, -1.0 / (MOST_SHIFTS - 1)));
+    for (int k = 0; k < MOST_SHIFTS && pow(ratio, 1 - k) * 2 > slowest; k++) {
+        const double shift = 2 * pow(ratio, -k);
+        for (size_t i = 0; i < order; i++) {
+            vector[i] = full->errors[i] / (shift + full->rates[i]);
+        }
+        for (int power = 0; power < RESPONSES; power++) {
+            normalise(vector, order, 1);
+            cblas_dsymv(CblasRowMajor, CblasLower, (int)order, 1, full->noise, (int)order, vector,
+                        1, 0, image, 1);
+            for (size_t i = 0; i < order; i++) {
+                vector[i] = image[i] / (shift + full->rates[i]);
+            }
+            keep_snapshot(w, vector, shift, 1);
+        }
+    }
+}
+
+/* Powers of L⁻¹Q, on their way to the mode that sets the stability limit. */
+static void take_unstable_modes(work *w, double batch) {
+    const cb_model *full = w->full;
+    const size_t order = full->order;
+    double *vector = w->scratch;
+    double *image = vector + order;
+    double *growth = image + order;
+    for (size_t k = 0; k < order * order; k++) {
+        growth[k] = cb_model_growth(full, batch, k);
+    }
+    for (size_t i = 0; i < order; i++) {
+        vector[i] = full->errors[i] / sqrt(full->rates[i]);
+    }
+    for (int power = 1, next = POWER_STEPS / 8; power <= POWER_STEPS; power++) {
+        normalise(vector, order, 1);
+        cblas_dsymv(CblasRowMajor, CblasLower, (int)order, 1, growth, (int)order, vector, 1, 0,
+                    image, 1);
+        for (size_t i = 0; i < order; i++) {
+            vector[i] = image[i] / full->rates[i];
+        }
+        if (power == next) {
+            keep_snapshot(w, vector, 0, power == POWER_STEPS ? CLOSELY : 1);
+            next *= 2;
+        }
+    }
+}
+
+/* What is left of the start at last: the slowest modes, or near the limit the fastest. */
+static void take_edges(work *w) {
+    const cb_model *full = w->full;
+    double slowest = 2;
+    for (size_t i = 0; i < full->order; i++) {
+        slowest = full->errors[i] > 0 ? fmin(slowest, full->rates[i]) : slowest;
+    }
+    for (int k = 0; k < 2 * EDGES; k++) {
+        double *snapshot = next_snapshot(w);
+        const double sharpness = pow(2.5, k % EDGES);
+        for (size_t i = 0; i < full->order; i++) {
+            const double distance = k < EDGES ? full->rates[i] / slowest : 2 / full->rates[i];
+            snapshot[i] = full->errors[i] > 0 ? exp(sharpness * (1 - distance)) : 0;
+        }
+        normalise(snapshot, full->order, CLOSELY);
+    }
+}
+
+/* The group's part of each snapshot, and the first powers of its rates times the start. These make
+ * the decay without noise a Gauss quadrature, and the error and the loss exact. */
+static size_t gather_group(const work *w, const coordinate *group, size_t size, double *vectors) {
+    static const double weights[] = {EXACTLY, EXACTLY, EXACTLY / 100, EXACTLY / 1000};
+    const size_t order = w->full->order;
+    size_t count = 0;
+    for (; count < CB_LENGTH(weights); count++) {
+        for (size_t i = 0; i < size; i++) {
+            vectors[count * size + i] =
+                w->full->errors[group[i].index] * pow(group[i].rate / group[0].rate, (double)count);
+        }
+        normalise(vectors + count * size, size, weights[count]);
+    }
+    for (size_t k = 0; k < w->snapshot_count; k++, count++) {
+        for (size_t i = 0; i < size; i++) {
+            vectors[count * size + i] = w->snapshots[k * order + group[i].index];
+        }
+    }
+    return count;
+}
+
+/* Adds the group's directions to the basis, turned so that L is diagonal on them. */
+static lapack_int reduce_group(work *w, const coordinate *group, size_t size) {
+    double *vectors = w->scratch;
+    size_t count = gather_group(w, group, size, vectors);
+    lapack_int info = cb_leading_span(vectors, size, &count, LEAST_DIRECTION);
+    if (info != 0 || count == 0) {
+        return info;
+    }
+    double *turn = vectors + count * size;
+    for (size_t k = 0; k < count * count; k++) {
+        turn[k] = 0;
+        for (size_t i = 0; i < size; i++) {
+            turn[k] -=
+                vectors[k / count * size + i] * group[i].rate * vectors[k % count * size + i];
+        }
+    }
+    double *rates = w->rates + w->order;
+    info = cb_eigenpairs(turn, count, rates); /* of −L, so that the fastest come first */
+    for (size_t k = 0; k < count; k++) {
+        double *direction = w->basis + w->order++ * w->full->order;
+        for (size_t i = 0; i < size; i++) {
+            direction[group[i].index] =
+                cblas_ddot((int)count, turn + k * count, 1, vectors + i, (int)size);
+        }
+        rates[k] = -rates[k];
+    }
+    return info;
+}
+
+static lapack_int choose_basis(work *w) {
+    const size_t order = w->full->order;
+    for (size_t i = 0; i < order; i++) {
+        w->sorted[i] = (coordinate){w->full->rates[i], i};
+    }
+    qsort(w->sorted, order, sizeof *w->sorted, by_falling_rate);
+    take_responses(w);
+    for (int k = 0; k < BATCHES; k++) {
+        take_unstable_modes(w, pow(8, k));
+    }
+    take_edges(w);
+    lapack_int info = 0;
+    for (size_t first = 0, end = 0; info == 0 && first < order; first = end) {
+        while (end < order && w->sorted[end].rate * GROUP_RATIO >= w->sorted[first].rate) {
+            end++;
+        }
+        info = reduce_group(w, w->sorted + first, end - first);
+    }
+    return info;
+}
+
+/* `rows` vectors of the full model, in the coordinates of the basis. */
+static void project(const work *w, const double *vectors, size_t rows, double *projected) {
+    const int order = (int)w->full->order;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows, (int)w->order, order, 1,
+                vectors, order, w->basis, order, 0, projected, (int)w->order);
+}
+
+static void project_operator(const work *w, const double *matrix, double *projected) {
+    const int order = (int)w->full->order;
+    project(w, matrix, w->full->order, w->scratch);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)w->order, (int)w->order, order, 1,
+                w->basis, order, w->scratch, (int)w->order, 0, projected, (int)w->order);
+}
+
+cb_status cb_model_reduce(cb_context *context, const cb_model *full, cb_model *reduced) {
+    const size_t order = full->order;
+    cb_pool pool = {0};
+    work w = {.full = full};
+    w.sorted = CB_TAKE(&pool, coordinate, order);
+    w.snapshots = CB_TAKE(&pool, double, (MOST_SNAPSHOTS * order));
+    w.basis = CB_TAKE(&pool, double, (order * order));
+    w.rates = CB_TAKE(&pool, double, order);
+    w.scratch = CB_TAKE(&pool, double, (2 * order + MOST_SNAPSHOTS + 4) * order);
+    cb_status status = cb_pool_check(context, &pool, "the predictor's model");
+    if (status == CB_OK) {
+        status = cb_lapack_status(context, choose_basis(&w), "the predictor's model");
+    }
+    if (status == CB_OK) {
+        cb_model_take(reduced, w.order, full->pairs);
+        status = cb_pool_check(context, &reduced->pool, "the predictor's model");
+    }
+    if (status == CB_OK) {
+        memcpy(reduced->rates, w.rates, w.order * sizeof *w.rates);
+        project(&w, full->errors, 1, reduced->errors);
+        project(&w, full->losses, 1, reduced->losses);
+        project_operator(&w, full->curvature, reduced->curvature);
+        project_operator(&w, full->noise, reduced->noise);
+        project(&w, full->source, full->pairs, reduced->source);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
