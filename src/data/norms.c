@@ -38,9 +38,14 @@ typedef struct length {
     double square;
 } length;
 
+/* Whether a sum of squares is far from underflow and overflow. */
+static bool is_safe(double square) {
+    return square > 0x1p-900 && square < 0x1p900;
+}
+
 static length length_of(const double *values, size_t count, double more_square) {
     const double square = sum_of_squares(values, count) + more_square;
-    if (square > 0x1p-900 && square < 0x1p900) {
+    if (is_safe(square)) {
         return (length){sqrt(square), square};
     }
     double norm = sqrt(more_square);
@@ -50,8 +55,23 @@ static length length_of(const double *values, size_t count, double more_square) 
     return (length){norm, square};
 }
 
-/* A centred sparse row is the offsets, negated, but for its few entries. */
-static length row_length(const cb_system *system, size_t i, double offsets_square, double *buffer) {
+/* A sum that keeps what rounding takes from it (Knuth's two-sum), so terms can be taken out again.
+ */
+typedef struct wide_sum {
+    double high;
+    double low;
+} wide_sum;
+
+static void add_to(wide_sum *sum, double term) {
+    const double high = sum->high + term;
+    const double from_term = high - sum->high;
+    sum->low += (sum->high - (high - from_term)) + (term - from_term);
+    sum->high = high;
+}
+
+/* A centred sparse row is the offsets, negated, but for its few entries. `offsets` is the sum of
+ * their squares. */
+static length row_length(const cb_system *system, size_t i, wide_sum offsets, double *buffer) {
     const cb_rows *rows = &system->stored;
     if (rows->type == CB_ROWS_SPARSE) {
         const double *values = cb_row_doubles(rows, i, NULL);
@@ -60,14 +80,14 @@ static length row_length(const cb_system *system, size_t i, double offsets_squar
             return length_of(values, count, system->intercept);
         }
         double own = system->intercept;
-        double replaced = 0;
+        wide_sum rest = offsets;
         for (size_t k = 0; k < count; k++) {
             const double offset = system->offsets[cb_row_column(rows, i, k)];
             own += (values[k] - offset) * (values[k] - offset);
-            replaced += offset * offset;
+            add_to(&rest, -(offset * offset));
         }
-        const double square = own + (offsets_square - replaced);
-        if (square > 1e-4 * offsets_square && square > 0x1p-900 && square < 0x1p900) {
+        const double square = own + (rest.high + rest.low);
+        if (square > 0x1p-48 * offsets.high && is_safe(square)) {
             return (length){sqrt(square), square};
         }
     }
@@ -124,11 +144,13 @@ static cb_status measure(cb_context *context, const cb_data_options *options, cb
     CB_TRY(cb_pool_agree(context, &system->pool, "the norms of the rows"));
     CB_TRY(cb_pool_agree(context, pool, "a row"));
 
-    const double offsets_square =
-        system->offsets == NULL ? 0 : sum_of_squares(system->offsets, rows->columns);
+    wide_sum offsets = {0};
+    for (size_t j = 0; system->offsets != NULL && j < rows->columns; j++) {
+        add_to(&offsets, system->offsets[j] * system->offsets[j]);
+    }
     double longest = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        const length row = row_length(system, i, offsets_square, buffer);
+        const length row = row_length(system, i, offsets, buffer);
         system->norms2[i] = row.square;
         longest = isnan(row.norm) ? INFINITY : fmax(longest, row.norm);
         if (options->normalize_rows) {

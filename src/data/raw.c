@@ -29,50 +29,83 @@ typedef struct tally {
     uint64_t not_finite; /* rows */
 } tally;
 
-/* Archives are compared by these hashes, so they must never change. A zero of either sign counts
- * for nothing, and is masked because a branch on it could not be predicted. */
-static inline uint64_t hash_entry(uint64_t cell, double value) {
-    uint64_t key[2] = {cell};
-    memcpy(&key[1], &value, sizeof value);
-    return XXH3_64bits(key, sizeof key) & -(uint64_t)(key[1] << 1 != 0);
+/* An entry's hash is the product of the hashes of its row, its column and its value, the first two
+ * made odd so that no bit is lost. A byte then costs a look-up and a multiplication. Archives are
+ * compared by these hashes, so they must never change. */
+enum {
+    ROW_SEED = 1,
+    COLUMN_SEED = 2
+};
+
+static inline uint64_t hash_index(uint64_t index, uint64_t seed) {
+    return XXH3_64bits_withSeed(&index, sizeof index, seed) | 1;
 }
 
-static bool all_finite(const double *values, size_t count) {
-    bool finite = true;
-    for (size_t k = 0; k < count; k++) {
-        finite &= isfinite(values[k]) != 0;
-    }
-    return finite;
+/* A zero of either sign counts for nothing. It is masked, since no branch could predict it. */
+static inline uint64_t hash_value(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return XXH3_64bits(&bits, sizeof bits) & -(uint64_t)(bits << 1 != 0);
 }
 
-static void tally_shard(const cb_shard *shard, uint64_t first_column, double *buffer, tally *sum) {
-    const cb_rows *rows = &shard->rows;
-    for (size_t i = 0; i < rows->count; i++) {
-        const int64_t row = shard->first_row + (int64_t)i;
-        const uint64_t first_cell = XXH3_64bits(&row, sizeof row) + first_column;
-        const double *values = cb_row_doubles(rows, i, buffer);
-        const size_t length = cb_row_length(rows, i);
-        uint64_t checksum = 0;
-        for (size_t k = 0; k < length; k++) {
-            checksum += hash_entry(first_cell + cb_row_column(rows, i, k), values[k]);
+typedef struct hash_tables {
+    uint64_t *columns; /* of dense rows */
+    uint64_t bytes[UINT8_MAX + 1];
+} hash_tables;
+
+static uint64_t hash_row(const cb_rows *rows, size_t row, const hash_tables *tables, tally *sum) {
+    const size_t start = cb_row_start(rows, row);
+    const size_t length = cb_row_length(rows, row);
+    uint64_t hash = 0;
+    if (rows->type == CB_ROWS_BYTE) {
+        const uint8_t *bytes = (const uint8_t *)rows->values + start;
+        for (size_t j = 0; j < length; j++) {
+            hash += tables->columns[j] * tables->bytes[bytes[j]];
         }
-        sum->checksum += checksum;
-        sum->not_finite += rows->type != CB_ROWS_BYTE && !all_finite(values, length);
+        return hash;
     }
+    bool is_finite = true;
+    for (size_t k = 0; k < length; k++) {
+        const double value = cb_value_at(rows->type, rows->values, start + k);
+        const uint64_t column = rows->type == CB_ROWS_SPARSE
+                                    ? hash_index(rows->indices[start + k], COLUMN_SEED)
+                                    : tables->columns[k];
+        hash += column * hash_value(value);
+        is_finite &= isfinite(value) != 0;
+    }
+    sum->not_finite += !is_finite;
+    return hash;
 }
 
-cb_status cb_raw_checksum(cb_context *context, cb_raw_system *raw, bool *is_finite) {
+static cb_status tally_shard(cb_context *context, const cb_shard *shard, uint64_t first_column,
+                             tally *sum) {
+    const cb_rows *rows = &shard->rows;
+    const size_t dense_columns = rows->type == CB_ROWS_SPARSE ? 0 : rows->columns;
     cb_pool pool = {0};
-    double *buffer = CB_TAKE(&pool, double, raw->x.rows.columns);
-    const cb_status status = cb_pool_agree(context, &pool, "a row");
+    hash_tables tables = {.columns = CB_TAKE(&pool, uint64_t, dense_columns)};
+    const cb_status status = cb_pool_agree(context, &pool, "the checksum");
     if (status == CB_OK) {
-        tally sum = {0};
-        tally_shard(&raw->x, 0, buffer, &sum);
-        tally_shard(&raw->y, FIRST_Y_COLUMN, NULL, &sum);
-        cb_allreduce(context, &sum, 2, MPI_UINT64_T, MPI_SUM);
-        raw->checksum = sum.checksum;
-        *is_finite = sum.not_finite == 0;
+        for (size_t j = 0; j < dense_columns; j++) {
+            tables.columns[j] = hash_index(first_column + j, COLUMN_SEED);
+        }
+        for (size_t byte = 0; byte < CB_LENGTH(tables.bytes); byte++) {
+            tables.bytes[byte] = hash_value((double)byte);
+        }
+        for (size_t i = 0; i < rows->count; i++) {
+            sum->checksum += hash_index((uint64_t)shard->first_row + i, ROW_SEED) *
+                             hash_row(rows, i, &tables, sum);
+        }
     }
     cb_pool_release(&pool);
     return status;
+}
+
+cb_status cb_raw_checksum(cb_context *context, cb_raw_system *raw, bool *is_finite) {
+    tally sum = {0};
+    CB_TRY(tally_shard(context, &raw->x, 0, &sum));
+    CB_TRY(tally_shard(context, &raw->y, FIRST_Y_COLUMN, &sum));
+    cb_allreduce(context, &sum, 2, MPI_UINT64_T, MPI_SUM);
+    raw->checksum = sum.checksum;
+    *is_finite = sum.not_finite == 0;
+    return CB_OK;
 }

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import itertools
 import lzma
 
 import h5py
@@ -65,7 +66,7 @@ def pack(path, packer, cuts=()):
     """Compresses a file in place, as one stream for each piece between the cuts."""
     content = path.read_bytes()
     edges = [0, *sorted(cuts), len(content)]
-    pieces = (content[start:end] for start, end in zip(edges, edges[1:], strict=False))
+    pieces = (content[start:end] for start, end in itertools.pairwise(edges))
     path.write_bytes(b"".join(PACKERS[packer](piece) for piece in pieces))
     return path
 

@@ -96,8 +96,7 @@ cb_status cb_array_open(cb_context *context, cb_source *source, const cb_array *
     source->state = file;
     source->type = cb_number_row_type(array->number);
 
-    cb_text_append(source->note, CB_NOTE_SIZE, "%s, %s, ", source->format->name,
-                   cb_number_name(array->number).text);
+    cb_text_append(source->note, CB_NOTE_SIZE, "%s, ", cb_number_name(array->number).text);
     cb_extents_append(source->note, CB_NOTE_SIZE, &array->extents);
     if (array->is_column_major) {
         cb_text_append(source->note, CB_NOTE_SIZE, ", Fortran order");

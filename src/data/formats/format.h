@@ -43,7 +43,7 @@ typedef struct cb_source {
     bool *is_blank;          /* marks unnamed, empty columns, which are dropped; or NULL */
     bool is_table;           /* its columns are variables, so one of them is likely y */
     bool has_labels;         /* each row has a label, which is y unless the user names another */
-    char note[CB_NOTE_SIZE]; /* what was recognised and skipped; `read` may add to it */
+    char note[CB_NOTE_SIZE]; /* what was recognised and skipped, to follow the format's name */
 
     /* Set where the width is only the highest index seen (LIBSVM). Before `read`, the loader makes
      * stacked files agree: it may raise `columns`, and lower `first_index` from 1 to 0. */
@@ -69,7 +69,8 @@ struct cb_format {
      * `state` what lets `read` find a row again. */
     cb_status (*open)(cb_context *context, cb_source *source);
 
-    /* Delivers the rows that the sink asks for, which on some ranks are none. Called once. */
+    /* Delivers the rows that the sink asks for, which on some ranks are none. Called once.
+     * May add to the note. */
     cb_status (*read)(cb_context *context, cb_source *source, cb_sink *sink);
 
     /* Local; may be NULL. Frees what is not in the pool, also after `open` has failed. */

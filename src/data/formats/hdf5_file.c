@@ -2,6 +2,7 @@
 
 #include "base/collective.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -71,7 +72,10 @@ static void add_candidate(catalogue *found, const char *path, const cb_extents *
     if (found->arrays++ == 0) {
         found->first_array = cb_pool_text(&found->source->pool, path);
     }
-    if (is_matrix(extents) && found->matrices++ == 0) {
+    /* pandas splits a table into blocks by type, and even one of a single column is a part of it.
+     */
+    const bool is_block = fnmatch("*block[0-9]*_values", path, 0) == 0;
+    if ((is_block || is_matrix(extents)) && found->matrices++ == 0) {
         found->first_matrix = cb_pool_text(&found->source->pool, path);
     }
     char item[CB_NOTE_SIZE] = "";
@@ -148,9 +152,8 @@ static cb_status take_object(cb_context *context, hid_t file, hid_t object, cata
     const cb_variable *variable = &choice->variable;
     CB_TRY(cb_extents_apply(context, &variable->extents, source));
     source->type = variable->is_sparse ? CB_ROWS_SPARSE : cb_number_row_type(variable->number);
-    cb_text_append(source->note, CB_NOTE_SIZE, "%s, %s '%.200s', %s%s, ", source->format->name,
-                   dialect->noun, choice->name, variable->is_sparse ? "sparse " : "",
-                   cb_number_name(variable->number).text);
+    cb_text_append(source->note, CB_NOTE_SIZE, "%s '%.200s', %s%s, ", dialect->noun, choice->name,
+                   variable->is_sparse ? "sparse " : "", cb_number_name(variable->number).text);
     cb_extents_append(source->note, CB_NOTE_SIZE, &variable->extents);
     if (found->arrays > 1) {
         cb_text_append(source->note, CB_NOTE_SIZE, "; the only matrix among %.600s",

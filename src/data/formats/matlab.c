@@ -4,6 +4,7 @@
 #include "base/collective.h"
 #include "data/formats/hdf5_file.h"
 
+#include <libgen.h>
 #include <string.h>
 
 enum {
@@ -52,6 +53,12 @@ static bool is_sparse_group(hid_t object) {
     return has_attribute(object, "MATLAB_sparse");
 }
 
+static bool is_inside_sparse(hid_t object) {
+    char path[CB_NOTE_SIZE] = "";
+    H5Iget_name(object, path, sizeof path);
+    return H5Aexists_by_name(object, dirname(path), "MATLAB_sparse", H5P_DEFAULT) > 0;
+}
+
 /* The length of one of a sparse group's vectors; 0 if it is absent, or not of real numbers. */
 static uint64_t part_length(hid_t group, const char *name) {
     const hid_t part = H5Dopen2(group, name, H5P_DEFAULT);
@@ -86,8 +93,8 @@ static const char *inspect(hid_t object, cb_variable *variable) {
     if (is_sparse_group(object)) {
         return inspect_sparse(object, variable);
     }
-    if (!has_attribute(object, "MATLAB_class")) {
-        return "no MATLAB variable"; /* but a part of a sparse one, say */
+    if (is_inside_sparse(object)) {
+        return "a part of a sparse variable";
     }
     const char *kind = cb_hdf5_inspect(object, variable);
     uint64_t *sizes = variable->extents.sizes;

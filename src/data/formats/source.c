@@ -3,6 +3,7 @@
 #include "base/collective.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <xxhash.h>
 
 /* In the order in which they are tried. */
@@ -73,6 +74,10 @@ static cb_status open_source(cb_context *context, cb_source *source) {
                        source->path);
     }
     CB_TRY(cb_agree(context, source->format->open(context, source)));
+    char details[CB_NOTE_SIZE];
+    memcpy(details, source->note, sizeof details);
+    source->note[0] = '\0';
+    cb_text_append(source->note, sizeof source->note, "%s, %s", source->format->name, details);
     return check_shape(context, source);
 }
 
