@@ -6,7 +6,10 @@
 enum {
     FIRST_YEAR = 1800,
     LAST_YEAR = 2100,
-    LONG_RUN = 8, /* of counting numbers: no row starts a table with these by chance */
+    DECADE = 10,
+    /* Of numbers that rise evenly: a row is seldom the first by chance, and never the second. */
+    SHORT_RUN = 4,
+    LONG_RUN = 8,
     ROWS_COMPARED = 32
 };
 
@@ -52,6 +55,7 @@ static void count_number(cb_census *census, cb_span cell) {
         census->step = is_even && step > 0 && census->wholes == census->numbers ? step : 0;
     }
     census->last = value;
+    census->highest = value > census->highest ? value : census->highest;
 }
 
 cb_census cb_census_of(const cb_sample *sample, const cb_layout *layout, size_t record) {
@@ -85,6 +89,7 @@ typedef struct body {
     size_t quoted_numbers;
     size_t runs;
     size_t years;
+    double highest;
 } body;
 
 static body body_below(const cb_sample *sample, const cb_layout *layout, size_t record) {
@@ -97,25 +102,43 @@ static body body_below(const cb_sample *sample, const cb_layout *layout, size_t 
         below.quoted_numbers += row.quoted_numbers;
         below.runs += row.step > 0;
         below.years += are_years(&row);
+        below.highest = row.highest > below.highest ? row.highest : below.highest;
     }
     return below;
 }
 
-static cb_verdict judge_counting(const cb_census *top, const body *below, bool has_index) {
+/* Of 0, 1, 2 and of 1, 2, 3. `is_all` if the record has nothing else. */
+static cb_verdict judge_counting(const cb_census *top, const body *below, bool is_all) {
+    const bool is_from_zero = top->first == 0;
     const bool are_fractions_below = 2 * below->wholes < below->numbers;
-    const bool is_long = top->numbers >= LONG_RUN && below->runs == 0;
-    if (top->first == 0 && (has_index || top->words > 0)) {
-        return CB_IS_HEADER;
+    if (top->numbers <= 2) {
+        const bool stands_alone = is_from_zero && below->wholes == 0 && below->rows >= 3;
+        return !stands_alone ? CB_IS_ROW : is_all ? CB_LIKELY_HEADER : CB_LIKELY_ROW;
     }
-    if (top->first == 0 && (top->numbers >= 3 ? are_fractions_below || is_long
-                                              : below->wholes == 0 && below->rows >= 3)) {
+    if (are_fractions_below && (is_from_zero || top->numbers >= LONG_RUN)) {
         return CB_LIKELY_HEADER;
     }
-    if (is_long) {
+    if (below->runs > 0 && !are_fractions_below) {
+        return CB_IS_ROW;
+    }
+    if (top->numbers >= LONG_RUN && top->last > 2 * below->highest) {
         return CB_LIKELY_HEADER;
     }
-    const bool stands_out = are_fractions_below || (top->first == 0 && below->runs == 0);
-    return top->numbers >= 2 && stands_out ? CB_LIKELY_ROW : CB_IS_ROW;
+    if (is_from_zero || are_fractions_below) {
+        return top->numbers >= SHORT_RUN ? CB_UNDECIDED : CB_LIKELY_ROW;
+    }
+    return top->numbers >= LONG_RUN ? CB_UNDECIDED : CB_IS_ROW;
+}
+
+/* Of other numbers that rise evenly. */
+static cb_verdict judge_run(const cb_census *top, const body *below) {
+    if (are_years(top) && top->step <= DECADE) {
+        return below->years == 0 ? CB_LIKELY_HEADER : CB_IS_ROW;
+    }
+    if (below->runs > 0 || top->numbers < (top->words > 0 ? 3 : LONG_RUN)) {
+        return CB_IS_ROW;
+    }
+    return top->words > 0 || below->wholes < below->numbers ? CB_LIKELY_HEADER : CB_UNDECIDED;
 }
 
 cb_verdict cb_judge_numbered(const cb_sample *sample, const cb_layout *layout, size_t record) {
@@ -133,16 +156,12 @@ cb_verdict cb_judge_numbered(const cb_sample *sample, const cb_layout *layout, s
     }
     const bool is_counting = top.numbers == 1 ? top.wholes == 1 && top.first == 0 : top.step == 1;
     if (is_counting && (top.first == 0 || top.first == 1)) {
-        const char lead = *sample->records[record].text.at;
-        const bool has_index =
-            lead == sample->delimiter && lead != CB_BLANKS && layout->is_filled[0];
-        return judge_counting(&top, &below, has_index);
+        const cb_sampled *sampled = &sample->records[record];
+        const bool has_index = sample->delimiter != CB_BLANKS &&
+                               *sampled->text.at == sample->delimiter && layout->is_filled[0];
+        return top.first == 0 && (has_index || top.words > 0)
+                   ? CB_IS_HEADER
+                   : judge_counting(&top, &below, top.numbers == sampled->cells);
     }
-    if (top.step == 0) {
-        return CB_IS_ROW;
-    }
-    const bool stands_out = are_years(&top)
-                                ? below.years == 0
-                                : below.runs == 0 && top.numbers >= (top.words > 0 ? 3 : LONG_RUN);
-    return stands_out ? CB_LIKELY_HEADER : CB_IS_ROW;
+    return top.step > 0 ? judge_run(&top, &below) : CB_IS_ROW;
 }

@@ -18,6 +18,7 @@ typedef struct cb_census {
     double step;
     double first;
     double last;
+    double highest; /* of the wholes */
 } cb_census;
 
 /* Sets `is_text` and `is_filled` from the rows at and after record `first`. */
@@ -28,6 +29,7 @@ cb_census cb_census_of(const cb_sample *sample, const cb_layout *layout, size_t 
 typedef enum cb_verdict {
     CB_IS_ROW,
     CB_LIKELY_ROW,
+    CB_UNDECIDED,
     CB_LIKELY_HEADER,
     CB_IS_HEADER
 } cb_verdict;

@@ -151,20 +151,24 @@ static cb_status keep_header(cb_context *context, cb_source *source, const cb_la
     return CB_OK;
 }
 
-/* A sheet whose table starts in column B, or has a gap between two blocks. */
-static cb_status mark_blank_columns(cb_context *context, cb_source *source,
-                                    const cb_layout *layout) {
+/* A sheet whose table starts in column B or has a gap, or text that is aligned by double tabs.
+ * Without a header, an empty column between commas is more likely one whose values were lost. */
+static cb_status mark_blank_columns(cb_context *context, cb_source *source, const cb_layout *layout,
+                                    char delimiter) {
+    int64_t count = 0;
     for (size_t j = 0; j < layout->columns && j < CB_SAMPLE_COLUMNS; j++) {
-        if (layout->is_filled[j] ||
-            (source->names != NULL ? source->names[j][0] != '\0' : j > 0 && !source->is_blank)) {
+        const bool may_be_blank = source->names != NULL ? source->names[j][0] == '\0'
+                                                        : (size_t)count == j || delimiter == '\t';
+        if (layout->is_filled[j] || !may_be_blank) {
             continue;
         }
-        if (source->is_blank == NULL) {
+        if (count++ == 0) {
             source->is_blank = CB_TAKE(&source->pool, bool, layout->columns);
             CB_TRY(cb_pool_check(context, &source->pool, "the list of columns"));
         }
-        source->is_blank[j] = source->names != NULL || j == 0 || source->is_blank[j - 1];
+        source->is_blank[j] = true;
     }
+    cb_note_skipped(source, count, "empty column");
     return CB_OK;
 }
 
@@ -179,7 +183,7 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
     } else if (sample->count > 0) {
         table->survey.start = sample->end;
     }
-    if (layout->first_sure < sample->count) {
+    if (layout->first_sure < sample->count && layout->header_kind == CB_HEADER_NONE) {
         table->sure_line = sample->records[layout->first_sure].place.lines_before + 1;
     }
     int64_t votes[CB_VOTES] = {0};
@@ -234,7 +238,7 @@ static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb
     set_rules(sample, &layout, table);
     describe_layout(source, sample, &layout, table);
     CB_TRY(keep_header(context, source, &layout, table));
-    return mark_blank_columns(context, source, &layout);
+    return mark_blank_columns(context, source, &layout, table->delimiter);
 }
 
 static void describe_survey(cb_context *context, cb_source *source, const cb_table *table) {

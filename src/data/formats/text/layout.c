@@ -92,13 +92,20 @@ static void set_header(const search *s, size_t record, cb_header_kind kind) {
     s->layout->header_line = line_of(s, record);
 }
 
-static void check_numbered_header(const search *s) {
+static cb_status check_numbered_header(const search *s) {
     const size_t top = s->layout->first_row;
     if (top == s->sample->count || !fits(s, top) || census_of(s, top).numbers == 0) {
-        return;
+        return CB_OK;
     }
     const cb_excerpt text = cb_span_excerpt(s->sample->records[top].text);
     const cb_verdict verdict = cb_judge_numbered(s->sample, s->layout, top);
+    if (verdict == CB_UNDECIDED) {
+        return cb_fail(
+            s->context, CB_ERROR_INPUT,
+            "%s, line %lld: '%s' is ambiguous. If it is a header that numbers the columns, give "
+            "--skip-lines %lld; if it is a row, put a line of names above it",
+            s->path, line_of(s, top), text.text, line_of(s, top));
+    }
     if (verdict == CB_LIKELY_ROW) {
         cb_warn(s->context, "header_in_doubt",
                 "%s: line %lld ('%s') is read as a row; if it numbers the columns, give "
@@ -114,6 +121,7 @@ static void check_numbered_header(const search *s) {
         set_header(s, top, CB_HEADER_NUMBERS);
         s->layout->first_row++;
     }
+    return CB_OK;
 }
 
 /* Whether the first column holds what R would call row names: text, or quoted or rising numbers. */
@@ -135,13 +143,31 @@ static bool has_row_names(const search *s) {
     return are_quoted || (s->sample->width > 2 && (s->layout->is_text[0] || are_rising));
 }
 
+/* Whether a record stands right below one that could be the header just as well. */
+static bool has_rival(const search *s, size_t record) {
+    return record > 0 && !s->sample->records[record].follows_gap &&
+           names_every_column(s, record - 1);
+}
+
+/* Whether the rival is the header. A title may match by chance, but only in words or in two cells.
+ */
 static bool looks_like_units(const search *s, size_t record) {
     const cb_sampled *sampled = &s->sample->records[record];
     const cb_census census = census_of(s, record);
-    const bool is_terse = s->sample->delimiter != CB_BLANKS &&
-                          cb_span_size(sampled->text) < cb_span_size(sampled[-1].text);
-    return census.words < census.texts || census.empties > 0 || is_terse ||
-           cb_span_has(sampled->text, '[');
+    const bool is_terse = cb_span_size(sampled->text) < cb_span_size(sampled[-1].text);
+    return census.words < census.texts || census.empties > 0 || cb_span_has(sampled->text, '[') ||
+           (s->sample->delimiter != CB_BLANKS && (s->sample->width > 2 || is_terse));
+}
+
+/* As in NIST's files: "Data: y x1 x2". */
+static void try_labelled_header(const search *s, size_t record) {
+    cb_span names = s->sample->records[record].text;
+    cb_span label = cb_span_take_word(&names);
+    if (s->sample->records[record].cells == s->sample->width + 1 &&
+        cb_span_take_suffix(&label, ":")) {
+        set_header(s, record, CB_HEADER_NAMES);
+        s->layout->header = names;
+    }
 }
 
 static void find_header(const search *s) {
@@ -155,16 +181,18 @@ static void find_header(const search *s) {
             return;
         }
         if (fits(s, i) && !is_padded_title) {
-            const bool is_units = i > 0 && !record->follows_gap && names_every_column(s, i - 1) &&
-                                  looks_like_units(s, i);
-            set_header(s, i - is_units, CB_HEADER_NAMES);
+            set_header(s, i - (has_rival(s, i) && looks_like_units(s, i)), CB_HEADER_NAMES);
             return;
         }
         if (i + 1 == top && record->cells + 1 == sample->width && has_row_names(s)) {
             set_header(s, i, CB_HEADER_SHORT);
             return;
         }
-        if (record->follows_gap || sample->delimiter == CB_BLANKS) {
+        if (sample->delimiter == CB_BLANKS) {
+            try_labelled_header(s, i);
+            return;
+        }
+        if (record->follows_gap) {
             return;
         }
     }
@@ -269,15 +297,16 @@ static void find_rows(const search *s) {
 
 /* Lines that are passed over, but might have been meant as rows. */
 static void warn_of_skipped(const search *s) {
+    const int64_t header_line = s->layout->header_line;
     for (size_t i = 0; i < s->layout->first_row; i++) {
         const cb_span text = s->sample->records[i].text;
-        const bool is_below_header =
-            s->layout->header_line > 0 && line_of(s, i) > s->layout->header_line;
-        if (is_below_header ||
-            (line_of(s, i) != s->layout->header_line && cb_looks_like_data(text))) {
-            cb_warn(s->context, "skipped_lines",
-                    "%s: line %lld ('%s') is not read as a row of the table", s->path,
-                    line_of(s, i), cb_span_excerpt(text).text);
+        const bool is_header = line_of(s, i) == header_line;
+        const bool is_below_header = header_line > 0 && line_of(s, i) > header_line;
+        if (is_header ? has_rival(s, i) : is_below_header || cb_looks_like_data(text)) {
+            cb_warn(s->context, "skipped_lines", "%s: line %lld ('%s') is %s", s->path,
+                    line_of(s, i), cb_span_excerpt(cb_span_trim(text)).text,
+                    is_header ? "read as the header, and the line above it as a title"
+                              : "not read as a row of the table");
             return;
         }
     }
@@ -307,7 +336,7 @@ cb_status cb_layout_find(cb_context *context, const char *path, cb_sample *sampl
     }
     find_header(&s);
     if (layout->header_kind == CB_HEADER_NONE) {
-        check_numbered_header(&s);
+        CB_TRY(check_numbered_header(&s));
     }
     if (layout->header_kind == CB_HEADER_NONE) {
         find_commented_header(&s);

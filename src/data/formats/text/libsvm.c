@@ -72,15 +72,25 @@ typedef enum line_look {
     LOOKS
 } line_look;
 
+static bool is_value(cb_span word) {
+    double value = 0;
+    return (cb_read_cell(word, '.', &value) & (CB_CELL_TEXT | CB_CELL_GROUPED)) == 0;
+}
+
+/* Strict, for a row of a table may begin "2024-01-31 12:30,500". */
 static line_look look_at(cb_span line) {
-    const cb_span label = take_label(&line);
+    const cb_span labels = take_label(&line);
+    const char *comma = memchr(labels.at, ',', cb_span_size(labels));
+    if (!is_value((cb_span){labels.at, comma != NULL ? comma : labels.end})) {
+        return LOOKS_OTHER;
+    }
     take_query(&line);
     cb_span word = cb_span_take_word(&line);
-    int64_t index = 0;
     if (word.at == word.end) {
-        return cb_cell_traits(label) & CB_CELL_TEXT ? LOOKS_OTHER : LOOKS_NEUTRAL;
+        return comma == NULL ? LOOKS_NEUTRAL : LOOKS_OTHER;
     }
-    if (!take_index(&word, &index) || cb_cell_traits(word) & CB_CELL_TEXT) {
+    int64_t index = 0;
+    if (!take_index(&word, &index) || !is_value(word)) {
         return LOOKS_OTHER;
     }
     const cb_span next = cb_span_take_word(&line);

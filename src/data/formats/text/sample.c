@@ -117,7 +117,8 @@ static void choose_delimiter(cb_sample *sample) {
         const merit found = merit_of(sample);
         /* A header of the right length outweighs numbers that only stand inside a text cell. */
         const bool is_outweighed = best.has_header && !found.has_header && best.rows >= found.rows;
-        if (found.weight > best.weight && !is_outweighed) {
+        const bool breaks_tie = found.weight == best.weight && found.has_header && !best.has_header;
+        if ((found.weight > best.weight && !is_outweighed) || breaks_tie) {
             best = found;
             chosen = candidates[i];
         }
