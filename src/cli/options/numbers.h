@@ -1,0 +1,22 @@
+/* Numbers as users type them. Each function takes the whole text or nothing. */
+#ifndef CB_CLI_OPTIONS_NUMBERS_H
+#define CB_CLI_OPTIONS_NUMBERS_H
+
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A finite number in decimal. */
+bool cb_scan_number(const char *text, double *number);
+
+/* A whole number: 010 is ten, and 1e6 a million. */
+bool cb_scan_count(const char *text, int64_t *count);
+
+/* 0.5s, 10m, 4h, 2d, 04:00:00 or 1-12:00:00. */
+bool cb_scan_time(const char *text, double *seconds);
+
+/* The shortest text that cb_scan_number reads as `number`. */
+cb_phrase cb_phrase_exact(double number);
+
+#endif

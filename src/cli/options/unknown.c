@@ -1,0 +1,99 @@
+#include "cli/options/unknown.h"
+
+#include "cli/options/table.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    LONGEST_WORD = 40,
+    TOO_FAR = 100
+};
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+/* The fewest letters to add, drop, change or swap with a neighbour. */
+static int edits_between(const char *a, const char *b) {
+    const int rows = (int)strnlen(a, LONGEST_WORD);
+    const int columns = (int)strnlen(b, LONGEST_WORD);
+    int edits[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    for (int i = 0; i <= rows; i++) {
+        for (int j = 0; j <= columns; j++) {
+            int best = i + j;
+            if (i > 0 && j > 0) {
+                best = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
+                             edits[i - 1][j - 1] + (tolower((unsigned char)a[i - 1]) != b[j - 1]));
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+                best = least(best, edits[i - 2][j - 2] + 1);
+            }
+            edits[i][j] = best;
+        }
+    }
+    return edits[rows][columns];
+}
+
+/* Counts a shortened or lengthened name (--out, --batch-size) as a near miss too. */
+static int distance(const char *typed, const char *known) {
+    const int edits = edits_between(typed, known);
+    const int shared = least((int)strlen(typed), (int)strlen(known));
+    if (edits <= (shared > 4 ? 2 : 1) && edits < shared) {
+        return edits;
+    }
+    return shared >= 3 && strncmp(typed, known, (size_t)shared) == 0 ? 3 : TOO_FAR;
+}
+
+static void list_commands(unsigned commands, char *text, size_t size) {
+    for (cb_command command = 0; commands != 0; command++, commands >>= 1) {
+        if ((commands & 1) != 0) {
+            const char *joint = text[0] == '\0' ? "" : commands == 1 ? " and " : ", ";
+            cb_text_append(text, size, "%s%s", joint, cb_command_name(command));
+        }
+    }
+}
+
+void cb_explain_unknown_command(cb_context *context, const char *word) {
+    char all[128] = "";
+    list_commands((1U << CB_COMMANDS) - 1, all, sizeof all);
+    cb_explain(context, "'%.200s' is not a command. The first word must be one of %s", word, all);
+    int nearest = TOO_FAR;
+    for (cb_command command = 0; command <= CB_COMMAND_SHOW; command++) {
+        const char *name = cb_command_name(command);
+        if (distance(word, name) < nearest) {
+            nearest = distance(word, name);
+            cb_explain(context, "'%.200s' is not a command. Did you mean %s?", word, name);
+        }
+    }
+}
+
+void cb_explain_unknown_option(cb_context *context, cb_command command, const char *word) {
+    const int length = least((int)strcspn(word, "="), LONGEST_WORD);
+    char typed[LONGEST_WORD + 1] = "";
+    memcpy(typed, word, (size_t)length);
+    const char *bare = typed + strspn(typed, "-");
+
+    unsigned owners = 0;
+    const char *meant = NULL;
+    int nearest = TOO_FAR;
+    for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
+        if (strcmp(bare, option->name) == 0 || (bare[0] == option->letter && length == 2)) {
+            owners |= option->commands;
+        }
+        if (cb_takes(command, option) && distance(bare, option->name) < nearest) {
+            nearest = distance(bare, option->name);
+            meant = option->name;
+        }
+    }
+    const char *name = cb_command_name(command);
+    if (owners != 0 && (owners >> command & 1) == 0) {
+        char others[128] = "";
+        list_commands(owners, others, sizeof others);
+        cb_explain(context, "%s does not take %s, which is an option of %s", name, typed, others);
+    } else if (meant != NULL) {
+        cb_explain(context, "unknown option %s. Did you mean --%s?", typed, meant);
+    } else {
+        cb_explain(context, "unknown option %s. See `critbatch %s --help`", typed, name);
+    }
+}

@@ -1,0 +1,54 @@
+#include "cli/print/page.h"
+
+#include "archive/utf8.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int characters_in(const char *text, size_t length) {
+    int characters = 0;
+    for (size_t i = 0; i < length; i++) {
+        characters += (text[i] & 0xC0) != 0x80;
+    }
+    return characters;
+}
+
+static void print_wrapped(const char *text, int indent) {
+    int column = indent;
+    size_t gap = 0;
+    while (*text != '\0') {
+        const size_t length = strcspn(text, " ");
+        const int width = characters_in(text, length);
+        if (column > indent && column + (int)gap + width > CB_PAGE_WIDTH) {
+            printf("\n%*s", indent, "");
+            column = indent;
+            gap = 0;
+        }
+        printf("%*s%.*s", (int)gap, "", (int)length, text);
+        column += (int)gap + width;
+        gap = strspn(text + length, " ");
+        text += length + gap;
+    }
+    putchar('\n');
+}
+
+void cb_print_hanging(const char *label, int indent, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const bool formatted = vasprintf(&text, format, arguments) >= 0;
+    va_end(arguments);
+    char *safe = formatted ? cb_utf8_copy(text, CB_ESCAPE_CONTROLS) : NULL;
+    if (label[0] != '\0' && (int)strlen(label) + 2 > indent) {
+        puts(label);
+        label = "";
+    }
+    printf("%-*s", indent, label);
+    print_wrapped(safe != NULL ? safe : "(out of memory)", indent);
+    free(safe);
+    if (formatted) {
+        free(text);
+    }
+}
