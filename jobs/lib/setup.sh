@@ -65,13 +65,9 @@ apt_install() {
     logged apt apt_get install --no-install-recommends "${absent[@]}"
 }
 
-# Whether FILE... are as they were when `stamp STAMP FILE...` last ran.
-is_current() {
-    [[ -f $1 && $(<"$1") == "$(cksum -- "${@:2}")" ]]
-}
-
-stamp() {
-    cksum -- "${@:2}" >"$1"
+# mark_of FOLDER RECIPE: prints the name of the file that says the one was made from the other.
+mark_of() {
+    echo "$1/.has-$(cksum <"$2" | tr ' ' -)"
 }
 
 find_conda() {
@@ -84,7 +80,7 @@ find_conda() {
 
 use_conda() {
     local prefix=$build_dir/conda recipe=$source_dir/environment.yml conda
-    if ! is_current "$prefix/.complete" "$recipe"; then
+    if [[ ! -f $(mark_of "$prefix" "$recipe") ]]; then
         conda=$(find_conda) || die 1 "neither micromamba nor conda is on PATH"
         say "installing from conda-forge into $prefix:" \
             "$(sed -n '/^dependencies:/,$s/^  - \([^ ]*\).*/\1/p' "$recipe" | paste -sd ' ')"
@@ -93,7 +89,7 @@ use_conda() {
         logged conda env CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
             "$conda" env create --prefix "$prefix" --file "$recipe" ||
             die 1 "could not create the conda environment"
-        stamp "$prefix/.complete" "$recipe"
+        touch -- "$(mark_of "$prefix" "$recipe")"
     fi
     export PATH=$prefix/bin:$PATH CONDA_PREFIX=$prefix CMAKE_PREFIX_PATH=$prefix CC=$prefix/bin/cc
 }
@@ -128,7 +124,7 @@ shortfall() {
 provide_software() {
     local packages=("${build_packages[@]}" "$@") lacking
     mkdir -p -- "$build_dir" || die 1 "cannot write $build_dir; name another folder in CRITBATCH_BUILD"
-    if [[ $install_from == conda || -f $build_dir/conda/.complete ]]; then
+    if [[ $install_from == conda || -d $build_dir/conda ]]; then
         use_conda
         return
     fi
@@ -148,8 +144,9 @@ Load your cluster's modules in $site_file, or put micromamba or conda on PATH, o
 # provide_python [REQUIREMENTS...]: the analysis package and what these files list, in build/venv.
 provide_python() {
     local venv=$build_dir/venv package=$source_dir/analysis file wanted=() stale=''
-    for file in "$package/pyproject.toml" "$@"; do
-        is_current "$venv/.have-${file##*/}" "$file" || stale=yes
+    local recipes=("$package/pyproject.toml" "$@")
+    for file in "${recipes[@]}"; do
+        [[ -f $(mark_of "$venv" "$file") ]] || stale=yes
     done
     [[ -n $stale ]] || return 0
     for file; do
@@ -159,8 +156,8 @@ provide_python() {
     [[ -x $venv/bin/pip ]] || logged pip python3 -m venv "$venv" || die 1 "could not make $venv"
     logged pip "$venv/bin/python" -m pip install --no-compile --editable "$package" "${wanted[@]}" ||
         die 1 "pip could not install the Python packages"
-    for file in "$package/pyproject.toml" "$@"; do
-        stamp "$venv/.have-${file##*/}" "$file"
+    for file in "${recipes[@]}"; do
+        touch -- "$(mark_of "$venv" "$file")"
     done
 }
 
