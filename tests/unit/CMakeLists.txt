@@ -19,3 +19,6 @@ foreach(source ${suites})
     add_test(NAME ${name} COMMAND ${name})
   endif()
 endforeach()
+
+# It passes 8-wide vectors between inlined functions without AVX-512, which GCC remarks on.
+target_compile_options(test_kernels PRIVATE -Wno-psabi)
