@@ -1,4 +1,4 @@
-add_executable(critbatch_cli EXCLUDE_FROM_ALL
+add_executable(critbatch_cli
   console.c
   help.c
   launch.c

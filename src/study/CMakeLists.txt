@@ -23,3 +23,5 @@ target_sources(critbatch_core PRIVATE
   trace.c
   trial.c
   tuning.c)
+
+add_subdirectory(scaling)

@@ -14,14 +14,18 @@ enum {
 /* Measured steps fall below the expected ones by more than this only with heavy tails. */
 static const double HOPELESS_FACTOR = 2;
 
-static bool starts_at_solution(const cb_lab *lab) {
+cb_status cb_check_start(cb_lab *lab) {
     const size_t count = lab->system.outputs * lab->system.columns;
-    for (size_t i = 0; i < count; i++) {
-        if (lab->stats.solution[i] != 0) {
-            return false;
-        }
+    bool is_zero = count > 0;
+    for (size_t i = 0; is_zero && i < count; i++) {
+        is_zero = lab->stats.solution[i] == 0;
     }
-    return count > 0;
+    if (is_zero) {
+        return cb_fail(lab->context, CB_ERROR_INPUT,
+                       "the least-squares solution for this y is zero, which is where a run "
+                       "starts: check y, or plant a solution instead (--planted)");
+    }
+    return CB_OK;
 }
 
 double cb_first_loss(cb_lab *lab) {
@@ -56,12 +60,7 @@ void cb_warn_of_poor_fit(cb_lab *lab, double target, double excess_loss) {
 
 cb_status cb_check_experiment(cb_lab *lab) {
     const cb_options *options = lab->session->options;
-    if (starts_at_solution(lab)) {
-        return cb_fail(
-            lab->context, CB_ERROR_INPUT,
-            "the least-squares solution for this y is zero, which is where a run starts: "
-            "check y, or give --planted to ignore it");
-    }
+    CB_TRY(cb_check_start(lab));
     if (options->metric == CB_METRIC_ERROR && !lab->stats.exact && lab->system.outputs == 0) {
         cb_warn(lab->context, "error_may_not_move",
                 "this system is too wide to find its row space, and the part of the start outside "

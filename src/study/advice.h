@@ -4,8 +4,10 @@
 
 #include "study/lab.h"
 
-/* Collective. Refuses a system whose start is already its solution, and warns of targets that say
- * little. */
+/* Refuses a system whose start is already its solution. All ranks decide alike. */
+cb_status cb_check_start(cb_lab *lab);
+
+/* Collective. cb_check_start, and warnings on targets that say little. */
 cb_status cb_check_experiment(cb_lab *lab);
 
 /* The excess loss at w = 0 of a system with y. Collective. */

@@ -22,3 +22,4 @@ endforeach()
 
 # It passes 8-wide vectors between inlined functions without AVX-512, which GCC remarks on.
 target_compile_options(test_kernels PRIVATE -Wno-psabi)
+target_link_libraries(test_mpi_api PRIVATE critbatch)

@@ -1,0 +1,126 @@
+"""`sweep` against exact and published step counts."""
+
+import numpy as np
+import pytest
+
+from support.datasets import public_file, saved
+from support.exact import ExactSGD
+from support.program import listed, result, warnings_of
+
+SMALL = "gaussian:rows=400,columns=8,decay=1"
+
+
+def column(sweep, key):
+    return [point[key] for point in sweep["points"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "exact_steps", "knee"),
+    [
+        (["--planted", "--target", 1e-2], [612, 170, 63, 37, 30, 28], 21),
+        (["--target", 1e-1], [1131, 289, 76, 24, 11, 8], 164),
+    ],
+)
+def test_digits_give_the_steps_of_the_exact_recursion(options, exact_steps, knee):
+    digits = [public_file("digits.csv.gz"), "--y-column", -1, "--divide", 16, "--center"]
+    output = result("sweep", *digits, *options, "--batch", "1,4,16,64,256,1024", "--repeats", 64)
+    (sweep,) = output["sweeps"]
+    assert column(sweep, "steps") == pytest.approx(exact_steps, rel=0.2, abs=2)
+    assert sweep["b_knee"] == pytest.approx(knee, rel=0.35)
+    assert sweep["b_knee_low"] < sweep["b_knee"] < sweep["b_knee_high"]
+
+
+@pytest.mark.parametrize(
+    ("batch", "relaxation", "steps"),
+    [(1, 1, 2808), (2, 1.99057, 1445), (8, 7.74327, 383), (64, 22.1038, 100)],
+)
+def test_row_norm_sampling_gives_the_published_kaczmarz_steps(batch, relaxation, steps):
+    """Ferreira, Acebrón and Monteiro, arXiv:2401.17474; they stop at an error of 1e-8."""
+    x, y = public_file("kaczmarz_2000x100_X.npy"), public_file("kaczmarz_2000x100_y.npy")
+    alpha = relaxation / (np.load(x) ** 2).sum(axis=1).mean()
+    options = ["--batch", batch, "--alpha", alpha, "--sampling", "row-norm", "--repeats", 10]
+    goal = ["--metric", "error", "--target", 1e-8 / 2584.254221]
+    run = result("run", x, "--y-file", y, *options, *goal)["runs"][0]
+    assert run["steps_to_target"] == pytest.approx(steps, rel=0.08)
+
+
+def test_the_intervals_cover_the_exact_steps_and_are_not_too_wide(tmp_path):
+    x = np.random.default_rng(3).normal(size=(1000, 16)) / np.sqrt(np.arange(1, 17))
+    exact, batches = ExactSGD(x), [1, 2, 4, 8, 16, 64]
+    options = ["sweep", *saved(tmp_path, x), "--batch", listed(batches), "--seed"]
+    covered, errors, half_widths = [], [], []
+    for seed in range(40):
+        for point in result(*options, seed)["sweeps"][0]["points"]:
+            steps = exact.steps_to(point["batch"], point["alpha"], 1e-2)
+            covered.append(point["steps_low"] <= steps <= point["steps_high"])
+            errors.append(np.log(point["steps"] / steps))
+            half_widths.append(np.log(point["steps_high"] / point["steps_low"]) / 2)
+    assert np.mean(covered) >= 0.85
+    spread = np.reshape(errors, (-1, len(batches))).std(axis=0, ddof=1)
+    assert np.all(np.reshape(half_widths, (-1, len(batches))).mean(axis=0) <= 2 * 1.96 * spread)
+
+
+@pytest.mark.parametrize("sampling", ["iid", "stratified", "row-norm"])
+def test_ranks_and_groups_do_not_change_a_sweep(sampling):
+    options = ["sweep", SMALL + ",noise=0.3", "--batch", "1,8,64", "--target", "0.1,0.02"]
+    options += ["--sampling", sampling]
+    alone = result(*options)
+    for other in (result(*options, ranks=3), result(*options, "--groups", 2, ranks=4)):
+        for one, two in zip(alone["sweeps"], other["sweeps"], strict=True):
+            for key in ("alpha", "steps", "steps_low", "predicted_steps"):
+                expected = np.array(column(one, key), dtype=float)
+                np.testing.assert_allclose(np.array(column(two, key), float), expected, rtol=1e-9)
+
+
+def test_the_chosen_rung_won_its_race_and_is_measured_on_fresh_repeats():
+    output = result("sweep", SMALL, "--batch", "2,32", "--target", 1e-4, "--seed", 9)
+    for point, entry in zip(output["sweeps"][0]["points"], output["batches"], strict=True):
+        alphas, steps = np.array(point["tried_alphas"]), np.array(point["tried_steps"], dtype=float)
+        rungs = 8 * np.log2(alphas / entry["alpha_safe"])
+        np.testing.assert_allclose(rungs, rungs.round(), atol=1e-9)
+        assert alphas.max() < entry["alpha_max"]
+        assert point["alpha"] == alphas[np.nanargmin(steps)]
+        assert point["steps"] != np.nanmin(steps)
+
+        again = ["--batch", point["batch"], "--alpha", repr(point["alpha"]), "--seed", 9]
+        run = result("run", SMALL, *again, "--target", 1e-4)["runs"][0]
+        assert run["steps_to_target"] == point["steps"]
+        assert output["runs"][point["run"]]["loss"][: len(run["loss"])] == run["loss"]
+
+
+@pytest.mark.parametrize("noise", [None, 0.3])
+def test_without_a_prediction_the_ladder_still_finds_the_best_alpha(tmp_path, noise):
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(60, 4)) * [1, 0.8, 0.6, 0.5]
+    y = None if noise is None else x @ rng.normal(size=4) + noise * rng.normal(size=60)
+    wide = np.zeros((60, 4200), dtype=np.float32)
+    wide[:, :4] = x
+    options = ["--batch", 4, "--target", 1e-3, "--repeats", 32]
+    output = result("sweep", *saved(tmp_path, wide, y), *options)
+    assert warnings_of(output, "no_prediction")
+    (point,) = output["sweeps"][0]["points"]
+    exact = ExactSGD(x, y)
+    grid = exact.alpha_max(4) * 2.0 ** (-np.arange(1, 40) / 4)
+    best = min(exact.steps_to(4, alpha, 1e-3, most=1000) for alpha in grid)
+    assert point["predicted_steps"] is None
+    assert point["steps"] == pytest.approx(best, rel=0.3)
+
+
+def test_failures_stay_in_the_table_and_the_fit_says_what_to_add():
+    options = [SMALL + ",noise=1", "--batch", "1,64,4096", "--target", 1e-2]
+    needed = column(result("predict", *options)["sweeps"][0], "predicted_steps")
+    output = result("sweep", *options, "--steps", round(needed[1] / 1.6), "--repeats", 64)
+    (sweep,) = output["sweeps"]
+    assert column(sweep, "outcome") == ["skipped", "unreached", "reached"]
+    assert column(sweep, "steps")[:2] == [None, None]
+    assert (sweep["fit_status"], sweep["b_knee"]) == ("too_few_batches", None)
+    assert "--batch 8192" in sweep["fit_message"]
+    assert warnings_of(output, "skipped")
+    assert warnings_of(output, "unreached")
+
+
+def test_heavy_tails_set_measured_and_predicted_steps_apart():
+    output = result("sweep", "student:rows=20000,columns=16,dof=3", "--batch", 1, "--target", 1e-3)
+    (point,) = output["sweeps"][0]["points"]
+    assert point["predicted_steps"] > 2 * point["steps"]
+    assert "heavy tails" in warnings_of(output, "far_from_prediction")[0]

@@ -1,0 +1,163 @@
+/* The parts of a sweep that need no system: logging, the ladder, intervals and the fit. */
+#include "suite.h"
+
+#include "base/random.h"
+#include "study/knee.h"
+#include "study/ladder.h"
+#include "study/logging.h"
+#include "study/student.h"
+#include "study/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int points_between(cb_schedule schedule, int64_t low, int64_t high) {
+    int count = 0;
+    for (int64_t step = 0; step < high; step = cb_next_logged_step(&schedule, step)) {
+        count += step >= low;
+    }
+    return count;
+}
+
+START_TEST(the_schedule_thins_out_and_ends_on_the_last_step) {
+    cb_schedule schedule = {.last_step = INT64_MAX};
+    ck_assert_int_eq(points_between(schedule, 0, 40), 40);
+    ck_assert_int_le(abs(points_between(schedule, 100000, 1000000) - 50), 1);
+    ck_assert_int_gt(points_between(schedule, 0, INT64_MAX), 800);
+    schedule.costly_loss = true;
+    ck_assert_int_le(abs(points_between(schedule, 100000, 1000000) - 10), 1);
+    ck_assert_int_eq(cb_next_logged_step(&(cb_schedule){.last_step = 25, .every = 10}, 20), 25);
+}
+END_TEST
+
+START_TEST(a_crossing_is_exact_for_an_exponential) {
+    const cb_reading above = {10, exp(-1.0)};
+    ASSERT_CLOSE(cb_crossing(above, (cb_reading){30, exp(-3.0)}, exp(-1.7)), 17.0, 1e-14);
+    ASSERT_CLOSE(cb_crossing(above, (cb_reading){11, 0}, 0.1), 11.0, 0);
+}
+END_TEST
+
+/* Published values of the 97.5% point. */
+START_TEST(student_matches_the_tables) {
+    ASSERT_CLOSE(cb_student_95(7), 2.365, 3e-4);
+    ASSERT_CLOSE(cb_student_95(8), 2.306, 3e-4);
+    ASSERT_CLOSE(cb_student_95(30), 2.042, 3e-4);
+}
+END_TEST
+
+START_TEST(the_ladder_finds_the_best_rung_from_any_start) {
+    const cb_random_words draw = cb_philox(5, (uint64_t)_i, 0);
+    cb_ladder ladder = {.start = (int)(draw.low % 80) - 60, .top = 8 + (int)(draw.low >> 60)};
+    const double ideal = 100 * cb_uniform(draw.high) - 70;
+    int rungs[CB_MOST_RUNGS_AT_ONCE];
+    for (size_t count = 0; (count = cb_ladder_next(&ladder, rungs)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            ck_assert_int_le(rungs[i], ladder.top);
+            if (ladder.count == 0 || fabs(rungs[i] - ideal) < fabs(ladder.best - ideal)) {
+                ladder.best = rungs[i];
+            }
+            ladder.tried[ladder.count++] = rungs[i];
+        }
+    }
+    ck_assert_int_eq(ladder.best, (int)fmin(round(ideal), ladder.top));
+    ck_assert_uint_le(ladder.count, 40);
+}
+END_TEST
+
+START_TEST(a_limit_on_a_rung_excludes_it) {
+    ck_assert_int_eq(cb_rung_below(0.3, 0.6 * (1 + 1e-13)), 7);
+    ck_assert_int_eq(cb_rung_below(0.3, 0.61), 8);
+}
+END_TEST
+
+/* Two repeats that decay at the rates 0.1 and 0.2 reach e⁻² alone at the steps 20 and 10. */
+START_TEST(the_jackknife_of_two_repeats_has_a_closed_form) {
+    cb_trace trace = {.repeats = 2};
+    const cb_goal goal = {CB_METRIC_LOSS, exp(-2.0)};
+    ck_assert(cb_trace_reserve(&trace, 9));
+    for (int step = 0; step < 25; step += 3) {
+        const double values[] = {exp(-0.1 * step), exp(-0.2 * step)};
+        cb_trace_add(&trace, step, values, values);
+        ck_assert(cb_trace_has_interval(&trace, goal) == (step > 20));
+    }
+    ASSERT_CLOSE(cb_trace_interval_factor(&trace, goal), exp(12.7062 * log(2) / 2), 1e-12);
+    cb_trace_free(&trace);
+}
+END_TEST
+
+/* Doublings from 1 that follow the model, with noise of a known size in the log of the steps. */
+static cb_node *fitted(int batches, double knee, double steps_min, double noise, uint64_t seed) {
+    double errors[32];
+    cb_random_gaussians(seed, 0, errors, (size_t)batches);
+    cb_node *sweep = cb_tree_new(CB_OBJECT);
+    cb_node *points = cb_put_list(sweep, "points");
+    for (int i = 0; i < batches; i++) {
+        const double steps = steps_min * (1 + ldexp(knee, -i)) * exp(noise * errors[i]);
+        cb_node *point = cb_append(points);
+        cb_put_int(point, "batch", (int64_t)1 << i);
+        cb_put_text(point, "outcome", "reached");
+        cb_put_real(point, "steps", steps);
+        cb_put_real(point, "steps_low", steps * exp(-2 * noise));
+        cb_put_real(point, "steps_high", steps * exp(2 * noise));
+    }
+    cb_put_text(cb_append(points), "outcome", "diverged");
+    cb_fit_knee(world, sweep);
+    return sweep;
+}
+
+START_TEST(the_fit_recovers_the_model) {
+    const double knee = 0.3 * pow(3, _i);
+    cb_node *sweep = fitted(13, knee, 40, 0, 0);
+    ck_assert_str_eq(cb_get_text(sweep, "fit_status"), "ok");
+    ASSERT_CLOSE(cb_get_real(sweep, "b_knee"), knee, 1e-10);
+    ASSERT_CLOSE(cb_get_real(sweep, "steps_min"), 40.0, 1e-10);
+    cb_tree_free(&sweep);
+}
+END_TEST
+
+START_TEST(the_interval_of_the_knee_covers_it) {
+    enum {
+        FITS = 300
+    };
+    int covered = 0;
+    double width = 0;
+    double spread = 0;
+    for (uint64_t seed = 0; seed < FITS; seed++) {
+        cb_node *sweep = fitted(11, 30, 40, 0.1, seed);
+        const double low = cb_get_real(sweep, "b_knee_low");
+        const double high = cb_get_real(sweep, "b_knee_high");
+        covered += low < 30 && 30 < high;
+        width += log(high / low) / FITS;
+        spread += pow(log(cb_get_real(sweep, "b_knee") / 30), 2) / FITS;
+        cb_tree_free(&sweep);
+    }
+    ck_assert(covered >= FITS * 0.95 - 3 * sqrt(FITS * 0.95 * 0.05));
+    ck_assert(width < 1.5 * 2 * 1.96 * sqrt(spread));
+}
+END_TEST
+
+static void assert_fit(cb_node *sweep, const char *status, const char *advice, bool has_knee) {
+    ck_assert_str_eq(cb_get_text(sweep, "fit_status"), status);
+    ck_assert_ptr_nonnull(strstr(cb_get_text(sweep, "fit_message"), advice));
+    ck_assert(isnan(cb_get_real(sweep, "b_knee")) != has_knee);
+    cb_tree_free(&sweep);
+}
+
+START_TEST(a_fit_that_says_little_is_flagged) {
+    assert_fit(fitted(3, 1, 40, 0, 0), "too_few_batches", "--batch 8..16", false);
+    assert_fit(fitted(6, 17, 40, 0, 0), "not_saturated", "--batch 64..128", false);
+    assert_fit(fitted(8, 17, 4, 0, 0), "too_few_steps", "--target", true);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_schedule_thins_out_and_ends_on_the_last_step);
+    tcase_add_test(tests, a_crossing_is_exact_for_an_exponential);
+    tcase_add_test(tests, student_matches_the_tables);
+    tcase_add_loop_test(tests, the_ladder_finds_the_best_rung_from_any_start, 0, 100);
+    tcase_add_test(tests, a_limit_on_a_rung_excludes_it);
+    tcase_add_test(tests, the_jackknife_of_two_repeats_has_a_closed_form);
+    tcase_add_loop_test(tests, the_fit_recovers_the_model, 0, 8);
+    tcase_add_test(tests, the_interval_of_the_knee_covers_it);
+    tcase_add_test(tests, a_fit_that_says_little_is_flagged);
+}
