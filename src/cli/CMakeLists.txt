@@ -1,18 +1,43 @@
+add_library(critbatch_option_table OBJECT options/guide.c options/table.c)
+target_link_libraries(critbatch_option_table PUBLIC critbatch_core)
+
 add_executable(critbatch_cli
   console.c
   help.c
   launch.c
   main.c
-  options/guide.c
   options/invocation.c
   options/numbers.c
   options/parse.c
   options/settle.c
-  options/table.c
   options/unknown.c
   options/values.c
+  print/heading.c
   print/json.c
   print/page.c
+  print/result.c
+  print/runs.c
+  print/scaling.c
+  print/stats.c
+  print/sweeps.c
+  print/table.c
   signals.c)
 set_target_properties(critbatch_cli PROPERTIES OUTPUT_NAME critbatch)
-target_link_libraries(critbatch_cli PRIVATE critbatch_core PkgConfig::POPT PkgConfig::JANSSON)
+target_link_libraries(critbatch_cli PRIVATE
+  critbatch_option_table PkgConfig::POPT PkgConfig::JANSSON)
+
+# What smpicc links can be run only by the simulator.
+if(NOT CRITBATCH_SIMULATED)
+  add_executable(write_manual manual/completion.c manual/main.c manual/man_page.c)
+  target_link_libraries(write_manual PRIVATE critbatch_option_table)
+  set_target_properties(write_manual PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+  set(man_pages ${PROJECT_BINARY_DIR}/share/man/man1)
+  set(completions ${PROJECT_BINARY_DIR}/share/bash-completion/completions)
+  add_custom_command(OUTPUT ${man_pages}/critbatch.1 ${completions}/critbatch
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${man_pages} ${completions}
+    COMMAND write_manual ${man_pages}/critbatch.1 ${completions}/critbatch
+    DEPENDS write_manual VERBATIM)
+  add_custom_target(critbatch_manual ALL DEPENDS ${man_pages}/critbatch.1)
+endif()

@@ -5,6 +5,7 @@
 #include "cli/launch.h"
 #include "cli/options/request.h"
 #include "cli/print/json.h"
+#include "cli/print/result.h"
 #include "cli/signals.h"
 #include "study/study.h"
 
@@ -29,7 +30,9 @@ static cb_status print_result(cb_context *context, const cb_request *request,
             cb_say("warning: ", cb_get_text(cb_item(warnings, i), "message"));
         }
     }
-    if (!cb_print_json(result)) {
+    if (!request->json) {
+        cb_print_result(result);
+    } else if (!cb_print_json(result)) {
         return cb_fail(context, CB_ERROR_MACHINE, "out of memory for printing the result");
     }
     return finish_output(context);

@@ -76,3 +76,14 @@ const cb_command_guide cb_command_guides[CB_COMMANDS] = {
         {{"The tables", "critbatch show sweep.h5"},
          {"Every figure", "critbatch show sweep.h5 --json"}}}};
 /* clang-format on */
+
+cb_command_names cb_name_commands(unsigned commands) {
+    cb_command_names names = {""};
+    for (cb_command command = 0; commands != 0; command++, commands >>= 1) {
+        if ((commands & 1) != 0) {
+            const char *joint = names.text[0] == '\0' ? "" : commands == 1 ? " and " : ", ";
+            cb_text_append(names.text, sizeof names.text, "%s%s", joint, cb_command_name(command));
+        }
+    }
+    return names;
+}

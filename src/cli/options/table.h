@@ -82,6 +82,13 @@ extern const char *const cb_section_titles[CB_SECTIONS];
 extern const char cb_program_summary[];
 extern const char cb_exit_status_guide[];
 
+typedef struct cb_command_names {
+    char text[64];
+} cb_command_names;
+
+/* "run, predict and sweep", from a bit for each. */
+cb_command_names cb_name_commands(unsigned commands);
+
 static inline bool cb_takes(cb_command command, const cb_option *option) {
     return (option->commands >> command & 1) != 0;
 }

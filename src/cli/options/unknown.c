@@ -45,19 +45,9 @@ static int distance(const char *typed, const char *known) {
     return shared >= 3 && strncmp(typed, known, (size_t)shared) == 0 ? 3 : TOO_FAR;
 }
 
-static void list_commands(unsigned commands, char *text, size_t size) {
-    for (cb_command command = 0; commands != 0; command++, commands >>= 1) {
-        if ((commands & 1) != 0) {
-            const char *joint = text[0] == '\0' ? "" : commands == 1 ? " and " : ", ";
-            cb_text_append(text, size, "%s%s", joint, cb_command_name(command));
-        }
-    }
-}
-
 void cb_explain_unknown_command(cb_context *context, const char *word) {
-    char all[128] = "";
-    list_commands((1U << CB_COMMANDS) - 1, all, sizeof all);
-    cb_explain(context, "'%.200s' is not a command. The first word must be one of %s", word, all);
+    cb_explain(context, "'%.200s' is not a command. The first word must be one of %s", word,
+               cb_name_commands((1U << CB_COMMANDS) - 1).text);
     int nearest = TOO_FAR;
     for (cb_command command = 0; command <= CB_COMMAND_SHOW; command++) {
         const char *name = cb_command_name(command);
@@ -88,9 +78,8 @@ void cb_explain_unknown_option(cb_context *context, cb_command command, const ch
     }
     const char *name = cb_command_name(command);
     if (owners != 0 && (owners >> command & 1) == 0) {
-        char others[128] = "";
-        list_commands(owners, others, sizeof others);
-        cb_explain(context, "%s does not take %s, which is an option of %s", name, typed, others);
+        cb_explain(context, "%s does not take %s, which is an option of %s", name, typed,
+                   cb_name_commands(owners).text);
     } else if (meant != NULL) {
         cb_explain(context, "unknown option %s. Did you mean --%s?", typed, meant);
     } else {

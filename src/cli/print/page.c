@@ -3,11 +3,12 @@
 #include "archive/utf8.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int characters_in(const char *text, size_t length) {
+int cb_text_width(const char *text, size_t length) {
     int characters = 0;
     for (size_t i = 0; i < length; i++) {
         characters += (text[i] & 0xC0) != 0x80;
@@ -20,7 +21,7 @@ static void print_wrapped(const char *text, int indent) {
     size_t gap = 0;
     while (*text != '\0') {
         const size_t length = strcspn(text, " ");
-        const int width = characters_in(text, length);
+        const int width = cb_text_width(text, length);
         if (column > indent && column + (int)gap + width > CB_PAGE_WIDTH) {
             printf("\n%*s", indent, "");
             column = indent;

@@ -1,11 +1,9 @@
-/* Text for people on standard output: paragraphs and tables within 100 columns. Control characters
+/* Text for people on standard output: paragraphs within 100 columns. Control characters
  * in what is passed are spelt out. */
 #ifndef CB_CLI_PRINT_PAGE_H
 #define CB_CLI_PRINT_PAGE_H
 
 #include "base/text.h"
-
-#include <stdbool.h>
 
 enum {
     CB_PAGE_WIDTH = 100
@@ -15,5 +13,8 @@ enum {
 void cb_print_hanging(const char *label, int indent, const char *format, ...) CB_PRINTF(3, 4);
 
 #define cb_print_paragraph(...) cb_print_hanging("", 0, __VA_ARGS__)
+
+/* The columns that `text` takes up, at one for each character. */
+int cb_text_width(const char *text, size_t length);
 
 #endif

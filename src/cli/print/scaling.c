@@ -1,0 +1,131 @@
+/* `scale` and `plan`. */
+#include "cli/print/page.h"
+#include "cli/print/result.h"
+#include "cli/print/table.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static cb_phrase spread(const cb_node *point, const char *key) {
+    const double range =
+        cb_get_real(point, "step_seconds_high") - cb_get_real(point, "step_seconds_low");
+    const double share = range / cb_get_real(point, key);
+    return isfinite(share) ? cb_phrase_of("%.0f%%", 100 * share) : (cb_phrase){""};
+}
+
+static cb_phrase speedup(const cb_node *item, const char *key) {
+    const double factor = cb_get_real(item, key);
+    return isnan(factor) ? (cb_phrase){""} : cb_phrase_of("%.2f", factor);
+}
+
+static cb_phrase byte_rate(const cb_node *model, const char *key) {
+    const cb_phrase bytes = cb_cell_bytes(model, key);
+    return bytes.text[0] == '\0' ? bytes : cb_phrase_of("%s/s", bytes.text);
+}
+
+static void print_model(const cb_node *model) {
+    static const cb_column terms[] = {
+        {"of each step, whatever its batch", "fixed_seconds", cb_cell_seconds, false},
+        {"for each row of the rank that has most", "row_seconds", cb_cell_seconds, false},
+        {"more for a row, for each other rank on the node", "crowding_seconds", cb_cell_seconds,
+         false},
+        {"for each row of the batch, on every rank", "sampler_seconds", cb_cell_seconds, false},
+        {"in the allreduce of a step", "message_bytes", cb_cell_bytes, false},
+        {"for each round of it within a node", "node_latency", cb_cell_seconds, false},
+        {"within a node", "node_bandwidth", byte_rate, false},
+        {"for each round of it between nodes", "network_latency", cb_cell_seconds, false},
+        {"between nodes", "network_bandwidth", byte_rate, false}};
+    if (cb_count(model) == 0) {
+        return;
+    }
+    printf("\nThe cost model, which misses the timings by %s (rms) and %s at worst:\n",
+           cb_cell_percent(model, "misfit").text, cb_cell_percent(model, "worst_misfit").text);
+    for (size_t i = 0; i < CB_LENGTH(terms); i++) {
+        cb_print_figure(terms[i].key, terms[i].cell(model, terms[i].key), terms[i].heading);
+    }
+}
+
+void cb_print_scale(const cb_node *result) {
+    static const cb_column strong[] = {{"ranks", "ranks", cb_cell_whole, false},
+                                       {"nodes", "nodes", cb_cell_whole, false},
+                                       {"batch", "batch", cb_cell_whole, false},
+                                       {"step", "step_seconds", cb_cell_seconds, false},
+                                       {"spread", "step_seconds", spread, false},
+                                       {"compute", "compute_seconds", cb_cell_seconds, false},
+                                       {"wait", "wait_seconds", cb_cell_seconds, false},
+                                       {"allreduce", "allreduce_seconds", cb_cell_seconds, false},
+                                       {"model", "model_seconds", cb_cell_seconds, false},
+                                       {"speed-up", "speedup", speedup, false},
+                                       {0}};
+    static const cb_column weak[] = {{"ranks", "ranks", cb_cell_whole, false},
+                                     {"rows per rank", "rows_per_rank", cb_cell_whole, false},
+                                     {"batch", "batch", cb_cell_whole, false},
+                                     {"step", "step_seconds", cb_cell_seconds, false},
+                                     {"model", "model_seconds", cb_cell_seconds, false},
+                                     {"efficiency", "efficiency", cb_cell_percent, false},
+                                     {0}};
+    const cb_node *scale = cb_get(result, "scale");
+    if (cb_count(cb_get(scale, "points")) > 0) {
+        puts("\nStrong scaling: the median time of a step, with the spread between its quartiles.");
+        cb_print_table(strong, cb_get(scale, "points"));
+    }
+    if (cb_count(cb_get(scale, "weak_points")) > 0 && cb_count(cb_get(scale, "layouts")) > 1) {
+        puts("\nWeak scaling: the batch grows with the ranks.");
+        cb_print_table(weak, cb_get(scale, "weak_points"));
+    }
+    const cb_node *skipped = cb_get(scale, "skipped");
+    for (size_t i = 0; i < cb_count(skipped); i++) {
+        const cb_node *layout = cb_item(skipped, i);
+        putchar('\n');
+        cb_print_paragraph("Not timed on %s: %s.",
+                           cb_phrase_counted(cb_get_real(layout, "ranks"), "rank").text,
+                           cb_get_text(layout, "reason"));
+    }
+    print_model(cb_get(scale, "model"));
+}
+
+static cb_phrase marks(const cb_node *choice, const char *key) {
+    const cb_node *plan = choice->parent->parent;
+    const bool chosen = cb_get_int(choice, "ranks") == cb_get_int(plan, "ranks");
+    return cb_phrase_of("%s%s", chosen ? "*" : "", cb_get_bool(choice, key) ? "?" : "");
+}
+
+static cb_phrase core_hours(const cb_node *choice, const char *key) {
+    const double hours = cb_get_real(choice, key);
+    return hours < 100 ? cb_phrase_of("%.2g", hours) : cb_phrase_figure(hours);
+}
+
+void cb_print_plan(const cb_node *result) {
+    static const cb_column columns[] = {{"", "extrapolated", marks, true},
+                                        {"ranks", "ranks", cb_cell_whole, false},
+                                        {"nodes", "nodes", cb_cell_whole, false},
+                                        {"batch", "batch", cb_cell_whole, false},
+                                        {"alpha", "alpha", cb_cell_figure, false},
+                                        {"steps", "steps", cb_cell_steps, false},
+                                        {"time", "seconds", cb_cell_seconds, false},
+                                        {"speed-up", "speedup", speedup, false},
+                                        {"efficiency", "efficiency", cb_cell_percent, false},
+                                        {"core-hours", "core_hours", core_hours, false},
+                                        {0}};
+    const cb_node *plan = cb_get(result, "plan");
+    putchar('\n');
+    cb_print_paragraph("%s", cb_get_text(plan, "recommendation"));
+    putchar('\n');
+    cb_print_hanging("Slurm", 9, "%s", cb_get_text(cb_get(plan, "slurm"), "options"));
+
+    const cb_node *choices = cb_get(plan, "choices");
+    cb_print_table(columns, choices);
+    bool extrapolates = false;
+    for (size_t i = 0; i < cb_count(choices); i++) {
+        extrapolates |= cb_get_bool(cb_item(choices, i), "extrapolated");
+    }
+    printf("\n* is the recommendation%s.\n",
+           extrapolates ? "; ? is extrapolated beyond what was measured" : "");
+    if (!isnan(cb_get_real(plan, "ranks_b_knee"))) {
+        cb_print_paragraph("A row costs c = %s and the rest of a step l = %s, so ranks stop paying "
+                           "near c b_knee / l = %.3g.",
+                           cb_cell_seconds(plan, "row_seconds").text,
+                           cb_cell_seconds(plan, "overhead_seconds").text,
+                           cb_get_real(plan, "ranks_b_knee"));
+    }
+}

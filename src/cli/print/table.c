@@ -1,0 +1,125 @@
+#include "cli/print/table.h"
+
+#include "archive/utf8.h"
+#include "cli/print/page.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_COLUMNS = 16,
+    GAP = 2
+};
+
+/* Blanks wait until something follows them, so that no line ends in one. */
+static void print_cell(const char *text, int width, bool flush_left, int *blanks) {
+    const int padding = width - cb_text_width(text, strlen(text));
+    *blanks += GAP + (flush_left ? 0 : padding);
+    if (text[0] != '\0') {
+        printf("%*s%s", *blanks, "", text);
+        *blanks = 0;
+    }
+    *blanks += flush_left ? padding : 0;
+}
+
+/* The headings, where `item` is NULL. */
+static void print_row(const cb_column *columns, const int *widths, const cb_node *item) {
+    int blanks = 0;
+    for (size_t j = 0; columns[j].heading != NULL; j++) {
+        const cb_column *column = &columns[j];
+        if (widths[j] > 0) {
+            const cb_phrase cell = item == NULL ? cb_phrase_of("%s", column->heading)
+                                                : column->cell(item, column->key);
+            const char *text = cell.text[0] != '\0' || column->is_words ? cell.text : "-";
+            print_cell(text, widths[j], column->is_words, &blanks);
+        }
+    }
+    putchar('\n');
+}
+
+/* 0 for a column without any entry. */
+static int width_of(const cb_column *column, const cb_node *list) {
+    int widest = 0;
+    for (size_t i = 0; i < cb_count(list); i++) {
+        const cb_phrase cell = column->cell(cb_item(list, i), column->key);
+        const int width = cb_text_width(cell.text, strlen(cell.text));
+        widest = width > widest ? width : widest;
+    }
+    const int heading = (int)strlen(column->heading);
+    return widest > 0 && heading > widest ? heading : widest;
+}
+
+void cb_print_table(const cb_column *columns, const cb_node *list) {
+    int widths[MOST_COLUMNS] = {0};
+    for (size_t j = 0; columns[j].heading != NULL; j++) {
+        widths[j] = width_of(&columns[j], list);
+    }
+    if (cb_count(list) > 0) {
+        putchar('\n');
+        print_row(columns, widths, NULL);
+    }
+    for (size_t i = 0; i < cb_count(list); i++) {
+        print_row(columns, widths, cb_item(list, i));
+    }
+}
+
+cb_phrase cb_phrase_of(const char *format, ...) {
+    cb_phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+cb_phrase cb_phrase_figure(double value) {
+    if (isnan(value)) {
+        return (cb_phrase){""};
+    }
+    return value >= 1e3 && value < 1e9 ? cb_phrase_count(value) : cb_phrase_of("%.4g", value);
+}
+
+cb_phrase cb_cell_text(const cb_node *item, const char *key) {
+    char *safe = cb_utf8_copy(cb_get_text(item, key), CB_ESCAPE_CONTROLS);
+    const cb_phrase cell = cb_phrase_of("%s", safe != NULL ? safe : "");
+    free(safe);
+    return cell;
+}
+
+cb_phrase cb_cell_whole(const cb_node *item, const char *key) {
+    const double value = cb_get_real(item, key);
+    return isnan(value) ? (cb_phrase){""} : cb_phrase_of("%.0f", value);
+}
+
+cb_phrase cb_cell_figure(const cb_node *item, const char *key) {
+    return cb_phrase_figure(cb_get_real(item, key));
+}
+
+cb_phrase cb_cell_steps(const cb_node *item, const char *key) {
+    const double steps = cb_get_real(item, key);
+    if (isnan(steps)) {
+        return (cb_phrase){""};
+    }
+    return steps < 99.95 ? cb_phrase_of("%.1f", steps) : cb_phrase_count(steps);
+}
+
+cb_phrase cb_cell_seconds(const cb_node *item, const char *key) {
+    const double seconds = cb_get_real(item, key);
+    return isnan(seconds) ? (cb_phrase){""} : cb_phrase_seconds(seconds);
+}
+
+cb_phrase cb_cell_bytes(const cb_node *item, const char *key) {
+    const double bytes = cb_get_real(item, key);
+    return isnan(bytes) ? (cb_phrase){""} : cb_phrase_bytes(bytes);
+}
+
+cb_phrase cb_cell_percent(const cb_node *item, const char *key) {
+    const double share = cb_get_real(item, key);
+    if (isnan(share)) {
+        return (cb_phrase){""};
+    }
+    return cb_phrase_of("%.*f%%", share < 0.0995 ? 1 : 0, 100 * share);
+}

@@ -1,0 +1,34 @@
+/* A list of a result as a table for people, on standard output. */
+#ifndef CB_CLI_PRINT_TABLE_H
+#define CB_CLI_PRINT_TABLE_H
+
+#include "base/text.h"
+#include "base/tree.h"
+
+/* The cell for `key` of one item of the list; empty where there is nothing to say. */
+typedef cb_phrase cb_cell_writer(const cb_node *item, const char *key);
+
+typedef struct cb_column {
+    const char *heading;
+    const char *key;
+    cb_cell_writer *cell;
+    bool is_words; /* set flush left */
+} cb_column;
+
+/* `columns` ends with a row of zeros. A column without any entry is left out. */
+void cb_print_table(const cb_column *columns, const cb_node *list);
+
+cb_phrase cb_phrase_of(const char *format, ...) CB_PRINTF(1, 2);
+
+/* Four digits or so, as a count from 1000 up; empty for NAN. */
+cb_phrase cb_phrase_figure(double value);
+
+cb_cell_writer cb_cell_text;
+cb_cell_writer cb_cell_whole; /* without commas, as an option takes it */
+cb_cell_writer cb_cell_figure;
+cb_cell_writer cb_cell_steps;
+cb_cell_writer cb_cell_seconds;
+cb_cell_writer cb_cell_bytes;
+cb_cell_writer cb_cell_percent;
+
+#endif
