@@ -1,6 +1,7 @@
 target_sources(critbatch_core PRIVATE
   algebra.c
   formulas.c
+  predictor/climb.c
   predictor/couplings.c
   predictor/course.c
   predictor/frame.c
@@ -9,6 +10,7 @@ target_sources(critbatch_core PRIVATE
   predictor/predictor.c
   predictor/reduce.c
   predictor/sample.c
+  predictor/snapshots.c
   predictor/tune.c
   stats/exact.c
   stats/factor.c

@@ -5,6 +5,7 @@
 #include "base/context.h"
 
 #include <cblas.h>
+#include <float.h>
 #include <lapacke.h>
 
 /* Turns the `info` of a LAPACKE call into a status. `purpose` completes "while finding". */
@@ -39,6 +40,13 @@ lapack_int cb_top_eigenpair(double *matrix, size_t order, double *values, double
 
 static inline double cb_dot(const double *a, const double *b, size_t count) {
     return cblas_ddot((int)count, a, 1, b, 1);
+}
+
+/* Scales a vector to the given norm, unless it is zero. Returns the norm that it had. */
+static inline double cb_normalise(double *vector, size_t count, double norm) {
+    const double had = cblas_dnrm2((int)count, vector, 1);
+    cblas_dscal((int)count, had >= DBL_MIN ? norm / had : 0, vector, 1);
+    return had;
 }
 
 static inline size_t cb_at_most(size_t value, size_t most) {

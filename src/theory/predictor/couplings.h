@@ -16,7 +16,8 @@ enum {
 typedef struct cb_band {
     size_t first; /* its first row, and the first column that is stored */
     size_t rows;
-    size_t width; /* from there to the last column */
+    size_t width;  /* from there to the last column */
+    size_t offset; /* in a snapshot */
     size_t count;
     double *matrices; /* count × rows × width, zero on and below the diagonal; orthonormal */
     double rates[CB_SNAPSHOTS];                    /* L, which is diagonal on them */
@@ -33,10 +34,9 @@ typedef struct cb_couplings {
 cb_status cb_couplings_choose(cb_context *context, const cb_frame *frame, cb_pool *pool,
                               cb_couplings *couplings);
 
-/* Local. Multiplies `rows` vectors z by `count` of the band's matrices, from number `first`.
- * `products` is rows × count × band rows. */
-void cb_band_multiply(const cb_band *band, size_t first, size_t count, const double *z, size_t rows,
-                      double *products);
+/* Local. Multiplies `rows` vectors z by the band's matrices. `products` is rows × count × band
+ * rows. */
+void cb_band_multiply(const cb_band *band, const double *z, size_t rows, double *products);
 
 /* Local. uᵀMv + vᵀMu is twice the sum of two of these, one from each vector's products. */
 static inline double cb_band_dot(const cb_band *band, const double *product, const double *z) {

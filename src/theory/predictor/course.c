@@ -34,14 +34,8 @@ static bool is_planted(const cb_course *course) {
 }
 
 cb_status cb_course_limit(cb_context *context, cb_course *course, double batch, double *alpha_max) {
-    const cb_model *model = course->model;
-    const size_t order = model->order;
-    for (size_t i = 0; i < order; i++) {
-        for (size_t j = 0; j < order; j++) {
-            course->modes[i * order + j] = cb_model_growth(model, batch, i * order + j) /
-                                           sqrt(model->rates[i]) / sqrt(model->rates[j]);
-        }
-    }
+    const size_t order = course->model->order;
+    cb_model_balanced_growth(course->model, batch, course->modes);
     const lapack_int info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', (lapack_int)order,
                                           course->modes, (lapack_int)order, course->rates);
     *alpha_max = 1 / course->rates[order - 1];

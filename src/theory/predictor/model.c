@@ -19,6 +19,18 @@ void cb_model_take(cb_model *model, size_t order, size_t pairs) {
     }
 }
 
+void cb_model_balanced_growth(const cb_model *model, double batch, double *matrix) {
+    const size_t order = model->order;
+    for (size_t k = 0; k < order * order; k++) {
+        matrix[k] = cb_model_growth(model, batch, k);
+    }
+    for (size_t i = 0; i < order; i++) {
+        const double scale = 1 / sqrt(model->rates[i]);
+        cblas_dscal((int)order, scale, matrix + i * order, 1);
+        cblas_dscal((int)order, scale, matrix + i, (int)order);
+    }
+}
+
 typedef struct work {
     const cb_frame *frame;
     const cb_mean *mean;
@@ -66,9 +78,7 @@ static void find_forms(const work *w, size_t rows) {
     double *forms = w->forms + d;
     for (size_t b = 0; b < w->couplings.band_count; b++) {
         const cb_band *band = &w->couplings.bands[b];
-        if (band->count > 0) {
-            cb_band_multiply(band, 0, band->count, w->z, rows, w->products);
-        }
+        cb_band_multiply(band, w->z, rows, w->products);
         for (size_t i = 0; i < rows; i++) {
             for (size_t k = 0; k < band->count; k++) {
                 const double *product = w->products + (i * band->count + k) * band->rows;
@@ -136,7 +146,7 @@ static void add_tile(const work *w, size_t first, size_t rows) {
 
 static void subtract_from_couplings(const work *w, const cb_band *band, double *source) {
     const size_t d = w->frame->dimension;
-    cb_band_multiply(band, 0, band->count, w->vectors, w->mean->count, w->products);
+    cb_band_multiply(band, w->vectors, w->mean->count, w->products);
     for (size_t p = 0; p < w->mean->count; p++) {
         for (size_t q = 0; q <= p; q++, source += w->model->order) {
             for (size_t k = 0; k < band->count; k++) {
@@ -167,9 +177,7 @@ static void subtract_mean_gradient(const work *w, size_t output) {
     source = w->model->source + d;
     for (size_t b = 0; b < w->couplings.band_count; b++) {
         const cb_band *band = &w->couplings.bands[b];
-        if (band->count > 0) {
-            subtract_from_couplings(w, band, source);
-        }
+        subtract_from_couplings(w, band, source);
         source += band->count;
     }
 }

@@ -39,4 +39,7 @@ static inline double cb_model_growth(const cb_model *model, double batch, size_t
     return (1 - 1 / batch) * model->curvature[entry] + model->noise[entry] / batch;
 }
 
+/* Local. L^(-1/2)·Q·L^(-1/2), whose largest eigenvalue is one over the stability limit. */
+void cb_model_balanced_growth(const cb_model *model, double batch, double *matrix);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/collective.h"
 #include "data/capacity.h"
 #include "theory/formulas.h"
+#include "theory/predictor/climb.h"
 #include "theory/predictor/couplings.h"
 #include "theory/predictor/sample.h"
 #include "theory/predictor/tune.h"
@@ -29,9 +30,9 @@ cb_status cb_predictor_check(cb_context *context, const cb_system *system, const
     const double d = (double)stats->dimension;
     const double sample =
         fmin((double)cb_sample_size(system, stats->dimension), (double)system->stored.count);
-    const double values =
-        d * ((double)system->columns + d * CB_SNAPSHOTS / 2 + fmax(sample, 3 * d)) +
-        (double)system->stored.count;
+    const double values = d * ((double)system->columns + d * (CB_SNAPSHOTS + CB_CLIMB_VECTORS) / 2 +
+                               fmax(sample, 3 * d)) +
+                          (double)system->stored.count;
     const cb_status status = cb_check_capacity(context, values * sizeof(double), "the predictor");
     return status == CB_OK ? CB_OK : CB_ERROR_INPUT;
 }

@@ -3,22 +3,24 @@
  * visit. Groups are never mixed, so the slow ones keep their relative accuracy. */
 #include "theory/predictor/model.h"
 
+#include "theory/predictor/climb.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static const double GROUP_RATIO = 7.9; /* of the largest rate in a group to the least */
 static const double SHIFT_RATIO = 8;   /* between the time scales at which responses are taken */
-static const double LEAST_DIRECTION = 1e-2; /* its square is about the relative error */
+static const double LEAST_DIRECTION = 5e-3; /* its square is about the relative error */
 static const double EXACTLY = 1e5;          /* the weight of a snapshot that must be kept whole */
 static const double CLOSELY = 10;
+static const double MODE_TOLERANCE = 1e-4;
 
 enum {
     MOST_SHIFTS = 12,
     RESPONSES = 4, /* powers of (shift + L)⁻¹T */
-    BATCHES = 4,   /* 1, 8, 64 and 512, for the modes that turn unstable */
-    POWER_STEPS = 64,
+    MOST_CLIMB_STEPS = 100,
     EDGES = 8, /* at each end of the spectrum */
-    MOST_SNAPSHOTS = MOST_SHIFTS * RESPONSES + BATCHES * 4 + 2 * EDGES
+    MOST_SNAPSHOTS = MOST_SHIFTS * RESPONSES + CB_TELLING_BATCHES + 2 * EDGES
 };
 
 typedef struct coordinate {
@@ -46,11 +48,6 @@ static int by_falling_rate(const void *a, const void *b) {
     return first->index < second->index ? -1 : 1;
 }
 
-static void normalise(double *vector, size_t count, double norm) {
-    const double size = cblas_dnrm2((int)count, vector, 1);
-    cblas_dscal((int)count, size > 0 ? norm / size : 0, vector, 1);
-}
-
 static double *next_snapshot(work *w) {
     return w->snapshots + w->snapshot_count++ * w->full->order;
 }
@@ -65,7 +62,7 @@ static void keep_snapshot(work *w, const double *vector, double shift, double we
             snapshot[w->sorted[end].index] = scale * vector[w->sorted[end].index];
         }
     }
-    normalise(snapshot, order, weight);
+    cb_normalise(snapshot, order, weight);
 }
 
 /* How the noise answers the start, on each time scale. */
@@ -82,7 +79,7 @@ static void take_responses(work *w) {
             vector[i] = full->errors[i] / (shift + full->rates[i]);
         }
         for (int power = 0; power < RESPONSES; power++) {
-            normalise(vector, order, 1);
+            cb_normalise(vector, order, 1);
             cblas_dsymv(CblasRowMajor, CblasLower, (int)order, 1, full->noise, (int)order, vector,
                         1, 0, image, 1);
             for (size_t i = 0; i < order; i++) {
@@ -93,30 +90,29 @@ static void take_responses(work *w) {
     }
 }
 
-/* Powers of L⁻¹Q, on their way to the mode that sets the stability limit. */
-static void take_unstable_modes(work *w, double batch) {
+static void apply_growth(void *user, const double *vector, double *image) {
+    const work *w = user;
+    const int order = (int)w->full->order;
+    cblas_dsymv(CblasRowMajor, CblasLower, order, 1, w->scratch, order, vector, 1, 0, image, 1);
+}
+
+/* The modes that set the stability limit. */
+static void take_unstable_modes(work *w) {
     const cb_model *full = w->full;
     const size_t order = full->order;
-    double *vector = w->scratch;
-    double *image = vector + order;
-    double *growth = image + order;
-    for (size_t k = 0; k < order * order; k++) {
-        growth[k] = cb_model_growth(full, batch, k);
-    }
-    for (size_t i = 0; i < order; i++) {
-        vector[i] = full->errors[i] / sqrt(full->rates[i]);
-    }
-    for (int power = 1, next = POWER_STEPS / 8; power <= POWER_STEPS; power++) {
-        normalise(vector, order, 1);
-        cblas_dsymv(CblasRowMajor, CblasLower, (int)order, 1, growth, (int)order, vector, 1, 0,
-                    image, 1);
+    double *mode = w->scratch + order * order;
+    const cb_climb climb = {order,          apply_growth,     w,           NULL,
+                            MODE_TOLERANCE, MOST_CLIMB_STEPS, mode + order};
+    double noise_growth = 0;
+    for (int k = 0; k < CB_TELLING_BATCHES; k++) {
+        cb_model_balanced_growth(full, cb_telling_batch(k, noise_growth), w->scratch);
+        memcpy(mode, full->errors, order * sizeof *mode);
+        const double growth = cb_climb_to_top(&climb, mode);
+        noise_growth = k == 0 ? growth : noise_growth;
         for (size_t i = 0; i < order; i++) {
-            vector[i] = image[i] / full->rates[i];
+            mode[i] /= sqrt(full->rates[i]);
         }
-        if (power == next) {
-            keep_snapshot(w, vector, 0, power == POWER_STEPS ? CLOSELY : 1);
-            next *= 2;
-        }
+        keep_snapshot(w, mode, 0, CLOSELY);
     }
 }
 
@@ -134,7 +130,7 @@ static void take_edges(work *w) {
             const double distance = k < EDGES ? full->rates[i] / slowest : 2 / full->rates[i];
             snapshot[i] = full->errors[i] > 0 ? exp(sharpness * (1 - distance)) : 0;
         }
-        normalise(snapshot, full->order, CLOSELY);
+        cb_normalise(snapshot, full->order, CLOSELY);
     }
 }
 
@@ -149,7 +145,7 @@ static size_t gather_group(const work *w, const coordinate *group, size_t size, 
             vectors[count * size + i] =
                 w->full->errors[group[i].index] * pow(group[i].rate / group[0].rate, (double)count);
         }
-        normalise(vectors + count * size, size, weights[count]);
+        cb_normalise(vectors + count * size, size, weights[count]);
     }
     for (size_t k = 0; k < w->snapshot_count; k++, count++) {
         for (size_t i = 0; i < size; i++) {
@@ -195,9 +191,7 @@ static lapack_int choose_basis(work *w) {
     }
     qsort(w->sorted, order, sizeof *w->sorted, by_falling_rate);
     take_responses(w);
-    for (int k = 0; k < BATCHES; k++) {
-        take_unstable_modes(w, pow(8, k));
-    }
+    take_unstable_modes(w);
     take_edges(w);
     lapack_int info = 0;
     for (size_t first = 0, end = 0; info == 0 && first < order; first = end) {

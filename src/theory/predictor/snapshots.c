@@ -1,0 +1,169 @@
+#include "theory/predictor/snapshots.h"
+
+#include "base/collective.h"
+#include "theory/predictor/climb.h"
+#include "theory/predictor/sample.h"
+
+#include <string.h>
+
+static const double MODE_TOLERANCE = 1e-2;
+
+enum {
+    MOST_CLIMB_STEPS = 40
+};
+
+/* The first powers of L⁻¹T on a diagonal matrix whose energy along each axis goes as λ^`slope`. */
+typedef struct chain {
+    double slope;
+    size_t powers;
+} chain;
+
+/* From I, which makes up the loss's response to noise; from the same energy in every mode; and from
+ * the slow modes, which the error ends in. With the telling batches they give CB_SNAPSHOTS. */
+static const chain CHAINS[] = {{1, 3}, {0, 2}, {-4, 2}};
+
+typedef struct work {
+    cb_context *context;
+    const cb_frame *frame;
+    const cb_couplings *layout;
+    size_t length;
+    cb_sample sample;
+    double batch;
+    double *forms;    /* for each row of the sample */
+    double *matrix;   /* one band */
+    double *products; /* of a tile of rows with it */
+} work;
+
+static void add_forms(const work *w, const cb_band *layout, const double *snapshot) {
+    const size_t d = w->frame->dimension;
+    cb_band band = *layout;
+    band.matrices = w->matrix;
+    for (size_t j = 0, at = 0; j < band.rows; j++) {
+        for (size_t k = 0; k < band.width; k++, at++) {
+            w->matrix[at] = snapshot[at] * cb_entry_scale(w->frame->lambda + band.first, j, k);
+        }
+    }
+    band.count = 1;
+    for (size_t first = 0; first < w->sample.rows; first += CB_FRAME_ROWS) {
+        const size_t rows = cb_at_most(w->sample.rows - first, CB_FRAME_ROWS);
+        const double *z = w->sample.z + first * d;
+        cb_band_multiply(&band, z, rows, w->products);
+        for (size_t i = 0; i < rows; i++) {
+            w->forms[first + i] += 2 * cb_band_dot(&band, w->products + i * band.rows, z + i * d);
+        }
+    }
+}
+
+/* This rank's part of the band of T(M). */
+static void add_outer_products(const work *w, const cb_band *band, double *image) {
+    const size_t d = w->frame->dimension;
+    for (size_t first = 0; first < w->sample.rows; first += CB_FRAME_ROWS) {
+        const size_t rows = cb_at_most(w->sample.rows - first, CB_FRAME_ROWS);
+        const double *z = w->sample.z + first * d + band->first;
+        for (size_t i = 0; i < rows; i++) {
+            const double weight = w->forms[first + i] * w->sample.weights[first + i];
+            for (size_t j = 0; j < band->rows; j++) {
+                w->products[i * band->rows + j] = weight * z[i * d + j];
+            }
+        }
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, (int)band->rows, (int)band->width,
+                    (int)rows, 1, w->products, (int)band->rows, z, (int)d, 1, image,
+                    (int)band->width);
+    }
+}
+
+/* L⁻¹Q for the present batch. */
+static void apply(void *user, const double *snapshot, double *image) {
+    const work *w = user;
+    const cb_band *const end = w->layout->bands + w->layout->band_count;
+    cb_progress(w->context, "choosing the predictor's basis", NAN);
+    memset(w->forms, 0, w->sample.rows * sizeof *w->forms);
+    memset(image, 0, w->length * sizeof *image);
+    for (const cb_band *band = w->layout->bands; band < end; band++) {
+        add_forms(w, band, snapshot + band->offset);
+    }
+    for (const cb_band *band = w->layout->bands; band < end; band++) {
+        add_outer_products(w, band, image + band->offset);
+    }
+    cb_sum(w->context, image, w->length);
+    for (const cb_band *band = w->layout->bands; band < end; band++) {
+        const double *lambda = w->frame->lambda + band->first;
+        for (size_t j = 0, at = band->offset; j < band->rows; j++) {
+            for (size_t k = 0; k < band->width; k++, at++) {
+                const double curvature = lambda[j] * lambda[k] / (lambda[j] + lambda[k]);
+                image[at] = 2 * cb_entry_scale(lambda, j, k) * image[at] / w->batch +
+                            (1 - 1 / w->batch) * curvature * snapshot[at];
+            }
+        }
+    }
+}
+
+/* Adds such a diagonal matrix, with the given norm. */
+static void add_diagonal(const work *w, double slope, double norm, double *snapshot) {
+    const double *lambda = w->frame->lambda;
+    const double unit = lambda[slope < 0 ? w->frame->dimension - 1 : 0];
+    double energy = 0;
+    for (size_t j = 0; j < w->frame->dimension; j++) {
+        energy += pow(lambda[j] / unit, slope);
+    }
+    for (size_t b = 0; b < w->layout->band_count; b++) {
+        const cb_band *band = &w->layout->bands[b];
+        for (size_t j = 0; j < band->rows; j++) {
+            snapshot[band->offset + j * band->width + j] +=
+                norm * sqrt(pow(lambda[band->first + j] / unit, slope) / energy);
+        }
+    }
+}
+
+static void take_chain(work *w, chain c, double *start, double *snapshots) {
+    memset(start, 0, w->length * sizeof *start);
+    add_diagonal(w, c.slope, 1, start);
+    for (size_t k = 0; k < c.powers; k++) {
+        double *snapshot = snapshots + k * w->length;
+        apply(w, k == 0 ? start : snapshot - w->length, snapshot);
+        cb_normalise(snapshot, w->length, 1);
+    }
+}
+
+/* The chains, and then the modes that turn unstable first. */
+static cb_status take_all(work *w, double *scratch, double *snapshots) {
+    const size_t length = w->length;
+    double *mode = snapshots;
+    for (size_t k = 0; k < CB_LENGTH(CHAINS); mode += CHAINS[k++].powers * length) {
+        take_chain(w, CHAINS[k], scratch, mode);
+    }
+    const cb_climb climb = {length,           apply,  w, w->context, MODE_TOLERANCE,
+                            MOST_CLIMB_STEPS, scratch};
+    const double *last = snapshots + (CHAINS[0].powers + CHAINS[1].powers - 1) * length;
+    double noise_growth = 0;
+    for (int k = 0; k < CB_TELLING_BATCHES; k++, mode += length) {
+        CB_TRY(cb_stop_if_signalled(w->context));
+        /* From the last one, with a share of the fast axes, where the next may lie instead. */
+        memcpy(mode, last, length * sizeof *mode);
+        last = mode;
+        add_diagonal(w, 4, 0.5, mode);
+        w->batch = cb_telling_batch(k, noise_growth);
+        const double growth = cb_climb_to_top(&climb, mode);
+        noise_growth = k == 0 ? growth : noise_growth;
+    }
+    return cb_stop_if_signalled(w->context);
+}
+
+cb_status cb_snapshots_take(cb_context *context, const cb_frame *frame, const cb_couplings *layout,
+                            size_t length, double *snapshots) {
+    cb_pool pool = {0};
+    work w = {.context = context, .frame = frame, .layout = layout, .length = length, .batch = 1};
+    cb_status status = cb_sample_draw(context, frame, &pool, &w.sample);
+    double *scratch = CB_TAKE(&pool, double, (CB_CLIMB_VECTORS * length));
+    w.forms = CB_TAKE(&pool, double, w.sample.rows);
+    w.matrix = CB_TAKE(&pool, double, (CB_BAND_ROWS * frame->dimension));
+    w.products = CB_TAKE(&pool, double, (CB_FRAME_ROWS * CB_BAND_ROWS));
+    if (status == CB_OK) {
+        status = cb_pool_agree(context, &pool, "the predictor's basis");
+    }
+    if (status == CB_OK) {
+        status = take_all(&w, scratch, snapshots);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
