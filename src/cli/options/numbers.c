@@ -18,14 +18,14 @@ static const char *after_number(const char *text, double *number) {
     return end > text && decimal && errno == 0 ? end : NULL;
 }
 
-bool cb_scan_number(const char *text, double *number) {
+bool cb_word_as_number(const char *text, double *number) {
     const char *rest = after_number(text, number);
     return rest != NULL && *rest == '\0';
 }
 
-bool cb_scan_count(const char *text, int64_t *count) {
+bool cb_word_as_count(const char *text, int64_t *count) {
     double number = 0;
-    if (!cb_scan_number(text, &number)) {
+    if (!cb_word_as_number(text, &number)) {
         return false;
     }
     char *end = NULL;
@@ -65,7 +65,7 @@ static bool scan_clock(const char *text, double *total) {
     return minutes < 60 && seconds < 60 && isfinite(*total);
 }
 
-bool cb_scan_time(const char *text, double *seconds) {
+bool cb_word_as_time(const char *text, double *seconds) {
     static const struct {
         const char *name;
         double seconds;

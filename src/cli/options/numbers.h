@@ -8,15 +8,15 @@
 #include <stdint.h>
 
 /* A finite number in decimal. */
-bool cb_scan_number(const char *text, double *number);
+bool cb_word_as_number(const char *text, double *number);
 
 /* A whole number: 010 is ten, and 1e6 a million. */
-bool cb_scan_count(const char *text, int64_t *count);
+bool cb_word_as_count(const char *text, int64_t *count);
 
 /* 0.5s, 10m, 4h, 2d, 04:00:00 or 1-12:00:00. */
-bool cb_scan_time(const char *text, double *seconds);
+bool cb_word_as_time(const char *text, double *seconds);
 
-/* The shortest text that cb_scan_number reads as `number`. */
+/* The shortest text that cb_word_as_number reads as `number`. */
 cb_phrase cb_phrase_exact(double number);
 
 #endif

@@ -95,7 +95,7 @@ static void fill_options(cb_request *request) {
     const cb_node *given = request->circumstances;
     const cb_names alphas = names_of(settings, "alpha");
     for (size_t i = 0; i < alphas.count; i++) {
-        cb_scan_alpha(alphas.items[i], &request->alphas[i]);
+        cb_word_as_alpha(alphas.items[i], &request->alphas[i]);
     }
     const size_t targets = cb_count(cb_get(settings, "target"));
     request->json = cb_get_bool(given, "json");

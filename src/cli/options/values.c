@@ -48,7 +48,7 @@ static cb_status out_of_memory(const reading *in) {
 
 static cb_status read_count(const reading *in, const char *text, int64_t *count) {
     const cb_option *option = in->option;
-    if (cb_scan_count(text, count) && *count >= option->least && *count <= option->most) {
+    if (cb_word_as_count(text, count) && *count >= option->least && *count <= option->most) {
         return CB_OK;
     }
     char wanted[160] = "";
@@ -99,13 +99,13 @@ static cb_status add_counts(const reading *in, char *text, item_list *list) {
 
 static cb_status add_target(const reading *in, const char *text, item_list *list) {
     double target = 0;
-    if (!cb_scan_number(text, &target) || target <= 0 || target >= 1) {
+    if (!cb_word_as_number(text, &target) || target <= 0 || target >= 1) {
         return refuse(in, text, "a share of the start: a number between 0 and 1, such as 1e-2");
     }
     return add_item(in, list, &target, sizeof target);
 }
 
-bool cb_scan_alpha(const char *text, cb_alpha_choice *alpha) {
+bool cb_word_as_alpha(const char *text, cb_alpha_choice *alpha) {
     static const char *const rules[] = {
         [CB_ALPHA_SAFE] = "safe", [CB_ALPHA_ARTICLE] = "article", [CB_ALPHA_BEST] = "best"};
     for (cb_alpha_rule rule = CB_ALPHA_SAFE; rule <= CB_ALPHA_BEST; rule++) {
@@ -115,13 +115,13 @@ bool cb_scan_alpha(const char *text, cb_alpha_choice *alpha) {
         }
     }
     alpha->rule = CB_ALPHA_NUMBER;
-    return cb_scan_number(text, &alpha->number) && alpha->number > 0;
+    return cb_word_as_number(text, &alpha->number) && alpha->number > 0;
 }
 
 /* Numbers are spelt in one way, so that --resume takes 1e-1 for 0.1. */
 static cb_status add_alpha(const reading *in, const char *text, item_list *list) {
     cb_alpha_choice alpha;
-    if (!cb_scan_alpha(text, &alpha)) {
+    if (!cb_word_as_alpha(text, &alpha)) {
         return refuse(in, text, "a step size: a positive number, safe, article or best");
     }
     cb_phrase word = {""};
@@ -219,7 +219,7 @@ static cb_status record_number(const reading *in, const char *text) {
     const bool positive = in->option->kind == CB_VALUE_POSITIVE;
     const double most = (double)in->option->most;
     double number = 0;
-    if (cb_scan_number(text, &number) && (positive ? number > 0 : number >= 0) &&
+    if (cb_word_as_number(text, &number) && (positive ? number > 0 : number >= 0) &&
         (most == 0 || number <= most)) {
         cb_put_real(in->record, in->key, number);
         return CB_OK;
@@ -236,11 +236,11 @@ static cb_status record_number(const reading *in, const char *text) {
 
 static cb_status record_time(const reading *in, const char *text) {
     double seconds = 0;
-    if (cb_scan_time(text, &seconds)) {
+    if (cb_word_as_time(text, &seconds)) {
         cb_put_real(in->record, in->key, seconds);
         return CB_OK;
     }
-    if (cb_scan_number(text, &seconds) && seconds >= 0) {
+    if (cb_word_as_number(text, &seconds) && seconds >= 0) {
         return cb_fail(in->context, CB_ERROR_INPUT,
                        "--%s: '%s' needs a unit, since Slurm would read minutes: write %ss, %sm "
                        "or %sh",

@@ -12,6 +12,6 @@ cb_phrase cb_option_key(const cb_option *option);
 cb_status cb_record_value(cb_context *context, const cb_option *option, const char *text,
                           cb_node *record);
 
-bool cb_scan_alpha(const char *text, cb_alpha_choice *alpha);
+bool cb_word_as_alpha(const char *text, cb_alpha_choice *alpha);
 
 #endif
