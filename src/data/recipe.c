@@ -19,7 +19,7 @@ enum {
     SPECTRUM,
     DOF,
     NOISE,
-    SEED,
+    OWN_SEED,
     FIELD_COUNT
 };
 
@@ -36,7 +36,7 @@ static const struct field {
     [SPECTRUM] = {.name = "spectrum"},
     [DOF] = {"dof", "a number above 2, for the covariance to exist", false, 2 + 0x1p-51, INFINITY},
     [NOISE] = {"noise", "a number from 0 up", false, 0, INFINITY},
-    [SEED] = {"seed", "a whole number from 0 to 2^63 - 1", true, 0, 0x1p63},
+    [OWN_SEED] = {"seed", "a whole number from 0 to 2^63 - 1", true, 0, 0x1p63},
 };
 
 /* The index of the distribution that `text` starts with, or -1. */
@@ -150,7 +150,7 @@ cb_status cb_recipe_parse(cb_context *context, const char *text, cb_pool *pool, 
                           .spectrum = values[SPECTRUM],
                           .dof = distribution == CB_STUDENT ? reals[DOF] : NAN,
                           .noise = reals[NOISE],
-                          .seed = wholes[SEED]};
+                          .seed = wholes[OWN_SEED]};
     return check_fields(context, text, distribution, values);
 }
 
