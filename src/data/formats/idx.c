@@ -5,9 +5,9 @@
 /* Of size 0 for a code that IDX does not have. */
 static cb_number_type number_type(unsigned char code) {
     static const cb_number_type types[] = {
-        [0x08] = {CB_NUMBER_UNSIGNED, 1, true}, [0x09] = {CB_NUMBER_SIGNED, 1, true},
-        [0x0B] = {CB_NUMBER_SIGNED, 2, true},   [0x0C] = {CB_NUMBER_SIGNED, 4, true},
-        [0x0D] = {CB_NUMBER_FLOAT, 4, true},    [0x0E] = {CB_NUMBER_FLOAT, 8, true}};
+        [0x08] = {CB_NUMBER_UNSIGNED, true, 1}, [0x09] = {CB_NUMBER_SIGNED, true, 1},
+        [0x0B] = {CB_NUMBER_SIGNED, true, 2},   [0x0C] = {CB_NUMBER_SIGNED, true, 4},
+        [0x0D] = {CB_NUMBER_FLOAT, true, 4},    [0x0E] = {CB_NUMBER_FLOAT, true, 8}};
     return types[code < CB_LENGTH(types) ? code : 0];
 }
 

@@ -1,6 +1,7 @@
 /* MATLAB v7.3: HDF5 behind a header of 512 bytes. An array is stored with its dimensions reversed.
  * A sparse one is a group in compressed-column form: the values `data`, their rows `ir`, and `jc`,
  * where each column starts. */
+#include "archive/layout.h"
 #include "base/collective.h"
 #include "data/formats/hdf5_file.h"
 
@@ -27,22 +28,12 @@ static bool has_attribute(hid_t object, const char *name) {
     return H5Aexists(object, name) > 0;
 }
 
-static bool read_attribute(hid_t object, const char *name, hid_t type, void *value) {
-    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    const hid_t space = H5Aget_space(attribute);
-    const bool is_read =
-        H5Sget_simple_extent_npoints(space) == 1 && H5Aread(attribute, type, value) >= 0;
-    H5Sclose(space);
-    H5Aclose(attribute);
-    return is_read;
-}
-
 /* Characters, and the handles of tables and strings, are stored as integers too. */
 static bool has_numeric_class(hid_t object) {
     char name[32] = "";
     const hid_t type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, sizeof name);
-    const bool is_read = read_attribute(object, "MATLAB_class", type, name);
+    const bool is_read = cb_read_attribute(object, "MATLAB_class", type, name);
     H5Tclose(type);
     const char *stem = name + (name[0] == 'u');
     return !is_read || strcmp(name, "double") == 0 || strcmp(name, "single") == 0 ||
@@ -72,11 +63,11 @@ static uint64_t part_length(hid_t group, const char *name) {
 static const char *inspect_sparse(hid_t group, cb_variable *variable) {
     uint64_t rows = 0;
     const uint64_t starts = part_length(group, "jc");
-    if (!read_attribute(group, "MATLAB_sparse", H5T_NATIVE_UINT64, &rows) || starts == 0) {
+    if (!cb_read_attribute(group, "MATLAB_sparse", H5T_NATIVE_UINT64, &rows) || starts == 0) {
         return "a damaged sparse matrix";
     }
     *variable = (cb_variable){.extents = {2, {rows, starts - 1}},
-                              .number = {CB_NUMBER_FLOAT, sizeof(double), false},
+                              .number = {.kind = CB_NUMBER_FLOAT, .size = sizeof(double)},
                               .is_sparse = true};
     const bool is_complex = H5Lexists(group, "data", H5P_DEFAULT) > 0 &&
                             part_length(group, "data") == 0 && part_length(group, "ir") > 0;

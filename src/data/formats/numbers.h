@@ -16,8 +16,8 @@ typedef enum cb_number_kind {
 
 typedef struct cb_number_type {
     cb_number_kind kind;
-    size_t size;
     bool is_big_endian;
+    size_t size;
 } cb_number_type;
 
 /* Whether cb_numbers_decode knows the type. */
