@@ -17,6 +17,7 @@ target_sources(critbatch_core PRIVATE
   text/decimal_mark.c
   text/delimited.c
   text/findings.c
+  text/header.c
   text/layout.c
   text/libsvm.c
   text/lines.c
@@ -26,4 +27,5 @@ target_sources(critbatch_core PRIVATE
   text/sample.c
   text/span.c
   text/survey.c
-  text/table.c)
+  text/table.c
+  text/table_lines.c)

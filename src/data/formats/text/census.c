@@ -13,15 +13,6 @@ enum {
     ROWS_COMPARED = 32
 };
 
-bool cb_has_letter(cb_span text) {
-    for (const char *at = text.at; at < text.end; at++) {
-        if ((*at & 0x80) != 0 || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z')) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void cb_census_columns(const cb_sample *sample, size_t first, cb_layout *layout) {
     int lead_of_text[CB_SAMPLE_COLUMNS] = {0};
     memset(layout->is_filled, 0, sizeof layout->is_filled);
@@ -159,9 +150,10 @@ cb_verdict cb_judge_numbered(const cb_sample *sample, const cb_layout *layout, s
         const cb_sampled *sampled = &sample->records[record];
         const bool has_index = sample->delimiter != CB_BLANKS &&
                                *sampled->text.at == sample->delimiter && layout->is_filled[0];
-        return top.first == 0 && (has_index || top.words > 0)
-                   ? CB_IS_HEADER
-                   : judge_counting(&top, &below, top.numbers == sampled->cells);
+        if (top.first == 0 && (has_index || top.words > 0)) {
+            return layout->is_text[0] ? CB_LIKELY_HEADER : CB_IS_HEADER;
+        }
+        return judge_counting(&top, &below, top.numbers == sampled->cells);
     }
     return top.step > 0 ? judge_run(&top, &below) : CB_IS_ROW;
 }

@@ -38,6 +38,4 @@ typedef enum cb_verdict {
  * name them after years or wavelengths. */
 cb_verdict cb_judge_numbered(const cb_sample *sample, const cb_layout *layout, size_t record);
 
-bool cb_has_letter(cb_span text);
-
 #endif

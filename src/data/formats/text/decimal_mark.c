@@ -52,7 +52,8 @@ cb_decimal_mark cb_elect_mark(const int64_t votes[CB_VOTES], char delimiter) {
     /* Semicolons are what spreadsheets write where the comma is the decimal mark. There 1.234 is a
      * count, unless every number has three places. */
     if (!has_points) {
-        return (cb_decimal_mark){has_commas ? ',' : '.', CB_MARK_SURE};
+        return has_commas ? (cb_decimal_mark){',', CB_MARK_LIKELY}
+                          : (cb_decimal_mark){'.', CB_MARK_SURE};
     }
     return (cb_decimal_mark){'.', has_commas || votes[CB_VOTE_WHOLE] > 0 ? CB_MARK_UNKNOWN
                                                                          : CB_MARK_LIKELY};

@@ -1,106 +1,13 @@
 /* Delimited text: works out the layout from a sample, and surveys the rows. */
 #include "base/collective.h"
-#include "data/formats/text/cell.h"
-#include "data/formats/text/census.h"
+#include "data/formats/text/layout.h"
 #include "data/formats/text/table.h"
-
-enum {
-    COMMENTS = CB_VOTES,
-    COMMENTS_LIKE_ROWS,
-    EMPTY_ROWS,
-    HEADERS,
-    TOTALS,
-    COUNTS
-};
-_Static_assert((int)COUNTS <= (int)CB_TALLY_COUNTS, "the tally is too small");
 
 static bool recognise(const cb_source *source, const char *head, size_t size) {
     (void)source;
     (void)head;
     (void)size;
     return true;
-}
-
-static cb_span first_filled_cell(cb_span record, char delimiter) {
-    cb_cells cells = cb_cells_of(record, delimiter);
-    cb_span cell = {record.at, record.at};
-    while (cell.at == cell.end && cb_cells_next(&cells, &cell)) {
-    }
-    return cell;
-}
-
-static size_t count_cells(cb_span record, char delimiter) {
-    cb_cells cells = cb_cells_of(record, delimiter);
-    cb_span cell;
-    size_t count = 0;
-    while (cb_cells_next(&cells, &cell)) {
-        count++;
-    }
-    return count;
-}
-
-static bool is_total(cb_span label) {
-    static const char *const labels[] = {"total", "totals",  "grand total", "subtotal", "sum",
-                                         "mean",  "average", "summe",       "gesamt"};
-    cb_span_take_suffix(&label, ":");
-    return cb_span_is_among(label, labels, CB_LENGTH(labels));
-}
-
-/* Whether a record, if it ends the file, is a remark such as "Source: ..." or "(14 rows)". */
-static bool is_remark(const cb_table *table, cb_span record, cb_span label) {
-    if (table->columns == 1 ||
-        (table->starts_with_text && count_cells(record, table->delimiter) >= table->columns)) {
-        return false;
-    }
-    if (cb_cell_traits(label) != CB_CELL_TEXT || !cb_has_letter(record) ||
-        cb_looks_like_data(record)) {
-        return false;
-    }
-    /* With a number in a cell of its own, and the length of a row, it is a faulty row. */
-    cb_cells cells = cb_cells_of(record, table->delimiter);
-    cb_span cell;
-    size_t count = 0;
-    bool has_number = false;
-    for (; cb_cells_next(&cells, &cell); count++) {
-        has_number |= (cb_cell_traits(cell) & CB_CELL_NUMBER) != 0;
-    }
-    return !has_number || (table->delimiter == CB_BLANKS && count != table->columns);
-}
-
-static cb_line_kind tally_row(const cb_table *table, cb_span record, cb_tally *tally) {
-    if (table->needs_votes) {
-        cb_vote_on_mark(record, table->delimiter, tally->counts);
-    }
-    if (cb_is_digit(*record.at) || *record.at == '-') {
-        return CB_LINE_ROW;
-    }
-    const cb_span label = first_filled_cell(record, table->delimiter);
-    if (is_total(label)) {
-        tally->counts[TOTALS]++;
-        return table->has_inner_totals ? CB_LINE_ROW : CB_LINE_FOOTER;
-    }
-    return is_remark(table, record, label) ? CB_LINE_FOOTER : CB_LINE_ROW;
-}
-
-static cb_line_kind judge(const void *rules, cb_lines *lines, cb_tally *tally) {
-    const cb_table *table = rules;
-    const cb_record_kind kind = cb_record_complete(lines, table->delimiter);
-    if (lines->status != CB_OK) {
-        return CB_LINE_SKIPPED;
-    }
-    if (kind == CB_RECORD_CELLS && !cb_span_equal(lines->line, table->header)) {
-        return tally != NULL ? tally_row(table, lines->line, tally) : CB_LINE_ROW;
-    }
-    if (tally != NULL) {
-        tally->counts[kind == CB_RECORD_CELLS   ? HEADERS
-                      : kind == CB_RECORD_EMPTY ? EMPTY_ROWS
-                                                : COMMENTS]++;
-        tally->counts[COMMENTS_LIKE_ROWS] +=
-            kind == CB_RECORD_COMMENT && table->starts_with_text &&
-            count_cells(lines->line, table->delimiter) == table->columns &&
-            cb_is_comment(lines->line, table->delimiter);
-    }
-    return CB_LINE_SKIPPED;
 }
 
 /* Writes a name as a string on one line, and returns where the next may go. */
@@ -177,7 +84,7 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
     table->delimiter = sample->delimiter;
     table->columns = layout->columns;
     table->starts_with_text = layout->is_text[0];
-    table->survey = (cb_survey){.judge = judge, .rules = table, .start = sample->start};
+    table->survey = (cb_survey){.judge = cb_table_judge, .rules = table, .start = sample->start};
     if (layout->first_row < sample->count) {
         table->survey.start = sample->records[layout->first_row].place;
     } else if (sample->count > 0) {
@@ -190,7 +97,7 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
     bool has_total = false;
     for (size_t i = layout->first_row; i < sample->count; i++) {
         const cb_sampled *record = &sample->records[i];
-        const bool is_labelled = is_total(first_filled_cell(record->text, table->delimiter));
+        const bool is_labelled = cb_is_total_row(record->text, table->delimiter);
         if (cb_sample_fits(sample, record)) {
             cb_vote_on_mark(record->text, table->delimiter, votes);
             table->has_inner_totals |= has_total && !is_labelled && record->numbers > 0;
@@ -244,9 +151,9 @@ static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb
 static void describe_survey(cb_context *context, cb_source *source, const cb_table *table) {
     const cb_survey *survey = &table->survey;
     const int64_t *counts = survey->tally.counts;
-    cb_note_skipped(source, counts[COMMENTS], "comment line");
-    cb_note_skipped(source, counts[EMPTY_ROWS], "empty row");
-    cb_note_skipped(source, counts[HEADERS], "repeated header");
+    cb_note_skipped(source, counts[CB_TABLE_COMMENTS], "comment line");
+    cb_note_skipped(source, counts[CB_TABLE_EMPTY_ROWS], "empty row");
+    cb_note_skipped(source, counts[CB_TABLE_HEADERS], "repeated header");
     cb_note_skipped(source, survey->footers, "closing line");
     if (table->decimal.mark == ',') {
         cb_text_append(source->note, CB_NOTE_SIZE, ", decimal commas");
@@ -263,17 +170,17 @@ static void describe_survey(cb_context *context, cb_source *source, const cb_tab
                 "%s: what follows line %lld is taken for totals or remarks, and is not read",
                 source->path, (long long)survey->last_line);
     }
-    if (counts[TOTALS] > survey->footers) {
+    if (counts[CB_TABLE_TOTALS] > survey->footers) {
         cb_warn(context, "total_row",
                 "%s: rows that are labelled as totals or means stand among the others, and are "
                 "read as data",
                 source->path);
     }
-    if (counts[COMMENTS_LIKE_ROWS] > 0) {
+    if (counts[CB_TABLE_COMMENTS_LIKE_ROWS] > 0) {
         cb_warn(context, "skipped_lines",
                 "%s: %lld of the lines skipped as comments have the shape of a row; if they are "
                 "rows, put their first cell in quotes",
-                source->path, (long long)counts[COMMENTS_LIKE_ROWS]);
+                source->path, (long long)counts[CB_TABLE_COMMENTS_LIKE_ROWS]);
     }
 }
 

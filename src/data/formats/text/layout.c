@@ -1,83 +1,62 @@
 #include "data/formats/text/layout.h"
 
 #include "data/formats/text/cell.h"
-#include "data/formats/text/census.h"
-#include "data/formats/text/number.h"
-
-/* The names may have a row of units below them, and a heading below that. */
-enum {
-    HEADER_REACH = 3
-};
-
-typedef struct search {
-    cb_context *context;
-    const char *path;
-    cb_sample *sample;
-    cb_layout *layout;
-} search;
-
-static long long line_of(const search *s, size_t record) {
-    return s->sample->records[record].place.lines_before + 1;
-}
-
-static bool fits(const search *s, size_t record) {
-    return cb_sample_fits(s->sample, &s->sample->records[record]);
-}
-
-static cb_census census_of(const search *s, size_t record) {
-    return cb_census_of(s->sample, s->layout, record);
-}
-
-static bool names_every_column(const search *s, size_t record) {
-    const cb_census census = census_of(s, record);
-    return fits(s, record) && census.empties == 0 && census.words > census.numbers;
-}
+#include "data/formats/text/header.h"
 
 /* Whether the nearest record above that has no numbers is a full header. */
-static bool has_header_above(const search *s, size_t record) {
+static bool has_header_above(const cb_search *s, size_t record) {
     while (record > 0 && s->sample->records[record - 1].numbers > 0) {
         record--;
     }
-    return record > 0 && names_every_column(s, record - 1);
+    return record > 0 && cb_names_every_column(s, record - 1);
 }
 
 /* The first record that is a row beyond doubt, or failing that the best there is. */
-static size_t find_sure_row(const search *s) {
+static size_t find_sure_row(const cb_search *s) {
     const cb_sample *sample = s->sample;
     size_t first = 0;
-    while (first < sample->count && !(fits(s, first) && sample->records[first].numbers > 0)) {
+    while (first < sample->count &&
+           !(cb_search_fits(s, first) && sample->records[first].numbers > 0)) {
         first++;
     }
     /* That one may be a header with numbers for names, so it has no vote unless it is alone. */
     cb_census_columns(sample, first + (first + 1 < sample->count), s->layout);
     for (size_t i = first; i < sample->count; i++) {
-        const cb_census census = census_of(s, i);
+        const cb_census census = cb_search_census(s, i);
         const bool is_detail = /* "Year,2020,,," */
             s->layout->is_text[0] && sample->records[i].filled <= 2 && sample->width > 2;
-        if (fits(s, i) && census.numbers > 0 && census.texts == 0 && !is_detail) {
+        if (cb_search_fits(s, i) && census.numbers > 0 && census.texts == 0 && !is_detail) {
             return i;
         }
     }
     if (first < sample->count) {
         return first;
     }
-    for (first = 0; first < sample->count && !fits(s, first); first++) {
+    for (first = 0; first < sample->count && !cb_search_fits(s, first); first++) {
     }
     return first + (first < sample->count);
 }
 
+/* By an empty line, as a title such as "Report 2024" is, where the rows below are not. */
+static bool is_set_apart(const cb_search *s, size_t record) {
+    const cb_sampled *records = s->sample->records;
+    return record + 2 < s->sample->count && records[record + 1].follows_gap &&
+           !records[record + 2].follows_gap && cb_search_census(s, record).words > 0;
+}
+
 /* Whether a record just above the rows is one of them, only faulty or incomplete. In doubt it is,
  * for then it is refused by its line, where a title would be passed over. */
-static bool is_row(const search *s, size_t record) {
+static bool is_row(const cb_search *s, size_t record) {
     const cb_sampled *sampled = &s->sample->records[record];
-    if (!fits(s, record)) {
+    if (!cb_search_fits(s, record)) {
         return cb_looks_like_data(sampled->text) ||
                (sampled->numbers > 0 && has_header_above(s, record));
     }
-    const cb_census census = census_of(s, record);
+    const cb_census census = cb_search_census(s, record);
     if (census.numbers > 0) {
         return census.texts == 0 || has_header_above(s, record) ||
-               cb_judge_numbered(s->sample, s->layout, record) < CB_LIKELY_HEADER;
+               (!is_set_apart(s, record) &&
+                cb_judge_numbered(s->sample, s->layout, record) < CB_LIKELY_HEADER);
     }
     if (census.texts == 0) {
         return census.nas > 0 || has_header_above(s, record);
@@ -86,207 +65,47 @@ static bool is_row(const search *s, size_t record) {
     return s->sample->width == 1 && (cb_is_digit(lead) || lead == '-');
 }
 
-static void set_header(const search *s, size_t record, cb_header_kind kind) {
-    s->layout->header_kind = kind;
-    s->layout->header = s->sample->records[record].text;
-    s->layout->header_line = line_of(s, record);
-}
-
-static cb_status check_numbered_header(const search *s) {
-    const size_t top = s->layout->first_row;
-    if (top == s->sample->count || !fits(s, top) || census_of(s, top).numbers == 0) {
-        return CB_OK;
-    }
-    const cb_excerpt text = cb_span_excerpt(s->sample->records[top].text);
-    const cb_verdict verdict = cb_judge_numbered(s->sample, s->layout, top);
-    if (verdict == CB_UNDECIDED) {
-        return cb_fail(
-            s->context, CB_ERROR_INPUT,
-            "%s, line %lld: '%s' is ambiguous. If it is a header that numbers the columns, give "
-            "--skip-lines %lld; if it is a row, put a line of names above it",
-            s->path, line_of(s, top), text.text, line_of(s, top));
-    }
-    if (verdict == CB_LIKELY_ROW) {
-        cb_warn(s->context, "header_in_doubt",
-                "%s: line %lld ('%s') is read as a row; if it numbers the columns, give "
-                "--skip-lines %lld",
-                s->path, line_of(s, top), text.text, line_of(s, top));
-    } else if (verdict == CB_LIKELY_HEADER) {
-        cb_warn(s->context, "header_in_doubt",
-                "%s: line %lld ('%s') is read as the names of the columns; if it is a row, put a "
-                "line of names above it",
-                s->path, line_of(s, top), text.text);
-    }
-    if (verdict >= CB_LIKELY_HEADER) {
-        set_header(s, top, CB_HEADER_NUMBERS);
-        s->layout->first_row++;
-    }
-    return CB_OK;
-}
-
-/* Whether the first column holds what R would call row names: text, or quoted or rising numbers. */
-static bool has_row_names(const search *s) {
-    int64_t before = -1;
-    bool are_quoted = true;
-    bool are_rising = true;
-    for (size_t i = s->layout->first_row; i < s->sample->count; i++) {
-        cb_cells cells = cb_cells_of(s->sample->records[i].text, s->sample->delimiter);
-        cb_span cell;
-        int64_t number = 0;
-        if (fits(s, i) && cb_cells_next(&cells, &cell)) {
-            are_quoted &= cells.was_quoted;
-            are_rising &= cb_scan_count(cell.at, cell.end, &number) == cell.end && number > before;
-            before = number;
-        }
-    }
-    /* One word over two columns is more often a title. */
-    return are_quoted || (s->sample->width > 2 && (s->layout->is_text[0] || are_rising));
-}
-
-/* Whether a record stands right below one that could be the header just as well. */
-static bool has_rival(const search *s, size_t record) {
-    return record > 0 && !s->sample->records[record].follows_gap &&
-           names_every_column(s, record - 1);
-}
-
-/* Whether the rival is the header. A title may match by chance, but only in words or in two cells.
- */
-static bool looks_like_units(const search *s, size_t record) {
-    const cb_sampled *sampled = &s->sample->records[record];
-    const cb_census census = census_of(s, record);
-    const bool is_terse = cb_span_size(sampled->text) < cb_span_size(sampled[-1].text);
-    return census.words < census.texts || census.empties > 0 || cb_span_has(sampled->text, '[') ||
-           (s->sample->delimiter != CB_BLANKS && (s->sample->width > 2 || is_terse));
-}
-
-/* As in NIST's files: "Data: y x1 x2". */
-static void try_labelled_header(const search *s, size_t record) {
-    cb_span names = s->sample->records[record].text;
-    cb_span label = cb_span_take_word(&names);
-    if (s->sample->records[record].cells == s->sample->width + 1 &&
-        cb_span_take_suffix(&label, ":")) {
-        set_header(s, record, CB_HEADER_NAMES);
-        s->layout->header = names;
-    }
-}
-
-static void find_header(const search *s) {
+/* Lines such as 1,5 are two cells, unless something hints at one column with decimal commas: a
+ * single name above them, or a spelling that no whole number has. Says whether that is certain, and
+ * refuses the file where it is only possible. */
+static cb_status check_single_column(const cb_search *s, bool *is_single) {
     const cb_sample *sample = s->sample;
     const size_t top = s->layout->first_row;
-    for (size_t i = top; i-- > 0 && top - i <= HEADER_REACH;) {
-        const cb_sampled *record = &sample->records[i];
-        const bool is_padded_title = record->filled == 1 && sample->width > 1;
-        if (sample->width == 1 && i + 1 == top) {
-            set_header(s, i, CB_HEADER_NAMES);
-            return;
-        }
-        if (fits(s, i) && !is_padded_title) {
-            set_header(s, i - (has_rival(s, i) && looks_like_units(s, i)), CB_HEADER_NAMES);
-            return;
-        }
-        if (i + 1 == top && record->cells + 1 == sample->width && has_row_names(s)) {
-            set_header(s, i, CB_HEADER_SHORT);
-            return;
-        }
-        if (sample->delimiter == CB_BLANKS) {
-            try_labelled_header(s, i);
-            return;
-        }
-        if (record->follows_gap) {
-            return;
-        }
-    }
-}
-
-/* As NumPy's savetxt writes it. */
-static void find_commented_header(const search *s) {
-    const cb_sample *sample = s->sample;
-    if (s->layout->first_row == sample->count) {
-        return;
-    }
-    cb_span names = sample->records[s->layout->first_row].comment;
-    if (names.at == NULL) {
-        return;
-    }
-    names = cb_span_trim(names);
-    while (names.at < names.end && strchr("#%/", *names.at) != NULL) {
-        names.at++;
-    }
-    cb_cells cells = cb_cells_of(names, sample->delimiter);
-    cb_span cell;
-    size_t count = 0;
-    while (cb_cells_next(&cells, &cell)) {
-        if (cb_cell_traits(cell) & CB_CELL_NUMBER || cb_span_take_suffix(&cell, ":")) {
-            return;
-        }
-        count++;
-    }
-    if (count == sample->width && cb_has_letter(names)) {
-        s->layout->header_kind = CB_HEADER_COMMENT;
-        s->layout->header = names;
-    }
-}
-
-/* Names of another length than the rows are the sign of a wrong split, as of 1,5,2,5 under a,b. */
-static cb_status check_line_above(const search *s) {
-    const cb_sample *sample = s->sample;
-    const size_t top = s->layout->first_row;
-    if (top == 0 || top == sample->count || sample->delimiter == CB_BLANKS) {
+    if (sample->delimiter != ',' || sample->is_declared || sample->cells != 2 ||
+        top == sample->count) {
         return CB_OK;
     }
-    const cb_sampled *above = &sample->records[top - 1];
-    const char as_in_prose[] = {sample->delimiter, ' '};
-    const bool is_prose =
-        memmem(above->text.at, cb_span_size(above->text), as_in_prose, 2) != NULL &&
-        memmem(above[1].text.at, cb_span_size(above[1].text), as_in_prose, 2) == NULL;
-    if (above->filled < 2 || above->numbers > 0 || is_prose) {
-        return CB_OK;
-    }
-    return cb_fail(
-        s->context, CB_ERROR_INPUT,
-        "%s, line %lld: the header has %zu names, but the rows have %zu cells%s; mend it, or "
-        "leave it out with --skip-lines %lld",
-        s->path, line_of(s, top - 1), above->filled, sample->width,
-        sample->delimiter == ',' && above->filled < sample->width
-            ? " (decimal commas and thousands commas need quotes here)"
-            : "",
-        line_of(s, top - 1));
-}
-
-/* One name over lines such as 1,5 may head a single column with decimal commas. Says whether that
- * is certain, and refuses the file where it is only possible. */
-static cb_status check_single_column(const search *s, bool *is_single) {
-    const cb_sample *sample = s->sample;
-    const size_t top = s->layout->first_row;
-    if (sample->delimiter != ',' || sample->is_declared || sample->cells != 2 || top == 0 ||
-        top == sample->count || sample->records[top - 1].cells != 1 ||
-        sample->records[top].follows_gap) {
-        return CB_OK;
-    }
-    bool is_certain = false;
+    const bool has_one_name =
+        top > 0 && sample->records[top - 1].cells == 1 && !sample->records[top].follows_gap;
+    const bool has_two_names = top > 0 && sample->records[top - 1].filled == 2;
+    bool has_minus_zero = false;
+    bool has_leading_zero = false;
+    bool has_whole = false;
     for (size_t i = top; i < sample->count; i++) {
-        const cb_span text = sample->records[i].text;
+        cb_span text = sample->records[i].text;
         const char *comma = memchr(text.at, ',', cb_span_size(text));
-        if (!(cb_cell_traits(text) & (CB_CELL_NUMBER | CB_CELL_NA))) {
+        const bool is_number = cb_cell_traits(text) & CB_CELL_NUMBER;
+        if (comma != NULL && !is_number) {
             return CB_OK;
         }
-        is_certain |=
-            comma == NULL || (text.end - comma > 2 && comma[1] == '0' && cb_is_digit(comma[2]));
+        has_whole |= comma == NULL && is_number;
+        has_leading_zero |=
+            comma != NULL && text.end - comma > 2 && comma[1] == '0' && cb_is_digit(comma[2]);
+        has_minus_zero |= cb_span_take_prefix(&text, "-0,");
     }
-    *is_single = is_certain;
-    if (is_certain) {
+    *is_single =
+        !has_two_names && (has_minus_zero || (has_one_name && (has_whole || has_leading_zero)));
+    if (*is_single || has_two_names || !(has_one_name || has_leading_zero)) {
         return CB_OK;
     }
     return cb_fail(
         s->context, CB_ERROR_INPUT,
-        "%s, line %lld: '%s' is ambiguous: under a single name it may be two cells, or one with "
-        "a decimal comma. For two, give --skip-lines %lld; for one, start the file with the line "
-        "sep=;",
-        s->path, line_of(s, top), cb_span_excerpt(sample->records[top].text).text,
-        line_of(s, top - 1));
+        "%s, line %lld: '%s' is ambiguous: it may be two cells, or one with a decimal comma. "
+        "Start the file with the line 'sep=,' for two, or 'sep=;' for one",
+        s->path, cb_search_line(s, top), cb_span_excerpt(sample->records[top].text).text);
 }
 
-static void find_rows(const search *s) {
+static void find_rows(const cb_search *s) {
     cb_layout *layout = s->layout;
     *layout = (cb_layout){0};
     layout->first_sure = layout->first_row = find_sure_row(s);
@@ -295,30 +114,13 @@ static void find_rows(const search *s) {
     }
 }
 
-/* Lines that are passed over, but might have been meant as rows. */
-static void warn_of_skipped(const search *s) {
-    const int64_t header_line = s->layout->header_line;
-    for (size_t i = 0; i < s->layout->first_row; i++) {
-        const cb_span text = s->sample->records[i].text;
-        const bool is_header = line_of(s, i) == header_line;
-        const bool is_below_header = header_line > 0 && line_of(s, i) > header_line;
-        if (is_header ? has_rival(s, i) : is_below_header || cb_looks_like_data(text)) {
-            cb_warn(s->context, "skipped_lines", "%s: line %lld ('%s') is %s", s->path,
-                    line_of(s, i), cb_span_excerpt(cb_span_trim(text)).text,
-                    is_header ? "read as the header, and the line above it as a title"
-                              : "not read as a row of the table");
-            return;
-        }
-    }
-}
-
-static void count_columns(const search *s) {
+static void count_columns(const cb_search *s) {
     const cb_sample *sample = s->sample;
     cb_layout *layout = s->layout;
     layout->columns = sample->width;
     for (size_t i = 0; i < sample->count; i++) {
-        const bool counts = i >= layout->first_row || line_of(s, i) == layout->header_line;
-        if (counts && fits(s, i) && sample->records[i].filled > layout->columns) {
+        const bool counts = i >= layout->first_row || cb_search_line(s, i) == layout->header_line;
+        if (counts && cb_search_fits(s, i) && sample->records[i].filled > layout->columns) {
             layout->columns = sample->records[i].filled;
         }
     }
@@ -326,25 +128,15 @@ static void count_columns(const search *s) {
 
 cb_status cb_layout_find(cb_context *context, const char *path, cb_sample *sample,
                          cb_layout *layout) {
-    const search s = {context, path, sample, layout};
+    const cb_search s = {context, path, sample, layout};
     find_rows(&s);
     bool is_single = false;
     CB_TRY(check_single_column(&s, &is_single));
     if (is_single) {
-        cb_sample_split(sample, ';');
+        cb_sample_split(sample, '\t'); /* not semicolons, which would vouch for the decimal comma */
         find_rows(&s);
     }
-    find_header(&s);
-    if (layout->header_kind == CB_HEADER_NONE) {
-        CB_TRY(check_numbered_header(&s));
-    }
-    if (layout->header_kind == CB_HEADER_NONE) {
-        find_commented_header(&s);
-    }
-    if (layout->header_kind == CB_HEADER_NONE) {
-        CB_TRY(check_line_above(&s));
-    }
-    warn_of_skipped(&s);
+    CB_TRY(cb_find_header(&s));
     count_columns(&s);
     cb_census_columns(sample, layout->first_row, layout);
     return CB_OK;

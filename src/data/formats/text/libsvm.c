@@ -172,7 +172,7 @@ static cb_status open_libsvm(cb_context *context, cb_source *source) {
 }
 
 static cb_status make_room(cb_context *context, row_buffer *row, size_t count) {
-    if (count <= row->capacity) {
+    if (row->pairs != NULL && count <= row->capacity) {
         return CB_OK;
     }
     cb_pool_release(&row->pool);

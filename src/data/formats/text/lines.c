@@ -140,7 +140,7 @@ bool cb_lines_extend(cb_lines *lines, cb_span *added) {
 bool cb_lines_next(cb_lines *lines) {
     lines->line = (cb_span){lines->unread.at, lines->unread.at};
     lines->number = lines->next.lines_before + 1;
-    cb_span added;
+    cb_span added = lines->line;
     if (!cb_lines_extend(lines, &added)) {
         return false;
     }

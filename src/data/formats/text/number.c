@@ -167,7 +167,9 @@ const char *cb_scan_number(const char *at, const char *end, char mark, double *v
     int64_t exponent = 0;
     cb_span written = {at, append_digits(at, end, &digits)};
     size_t count = cb_span_size(written);
-    if (written.end < end && *written.end == mark) {
+    /* "5." is a number, but "5," is one and a comma. */
+    if (written.end < end && *written.end == mark &&
+        (mark == '.' || (end - written.end > 1 && cb_is_digit(written.end[1])))) {
         const char *fraction = written.end + 1;
         uint64_t eight = 0;
         for (at = fraction; end - at >= 8 && read_eight_digits(at, &eight); at += 8) {

@@ -4,6 +4,7 @@
 
 enum {
     SAMPLE_BYTES = 1 << 16,
+    STRAY_ROWS = 2, /* a title and a header, which may pass for rows when split wrongly */
     LINES_PAST_SAMPLE_BYTES = 4 /* so that a very wide table shows rows below its header */
 };
 
@@ -116,7 +117,8 @@ static void choose_delimiter(cb_sample *sample) {
         cb_sample_split(sample, candidates[i]);
         const merit found = merit_of(sample);
         /* A header of the right length outweighs numbers that only stand inside a text cell. */
-        const bool is_outweighed = best.has_header && !found.has_header && best.rows >= found.rows;
+        const bool is_outweighed = best.has_header && !found.has_header && best.rows > 0 &&
+                                   best.rows + STRAY_ROWS >= found.rows;
         const bool breaks_tie = found.weight == best.weight && found.has_header && !best.has_header;
         if ((found.weight > best.weight && !is_outweighed) || breaks_tie) {
             best = found;

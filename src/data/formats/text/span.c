@@ -45,6 +45,15 @@ bool cb_span_equal(cb_span a, cb_span b) {
     return cb_span_size(a) == cb_span_size(b) && memcmp(a.at, b.at, cb_span_size(a)) == 0;
 }
 
+bool cb_has_letter(cb_span text) {
+    for (const char *at = text.at; at < text.end; at++) {
+        if ((*at & 0x80) != 0 || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z')) {
+            return true;
+        }
+    }
+    return false;
+}
+
 cb_excerpt cb_span_excerpt(cb_span span) {
     static const char ellipsis[] = "...";
     cb_excerpt excerpt = {""};

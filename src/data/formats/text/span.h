@@ -77,6 +77,9 @@ bool cb_span_is_among(cb_span span, const char *const *words, size_t count);
 
 bool cb_span_equal(cb_span a, cb_span b);
 
+/* Any character beyond ASCII counts as one. */
+bool cb_has_letter(cb_span text);
+
 /* The start of the span, fit for a message: on one line, and without control characters. */
 cb_excerpt cb_span_excerpt(cb_span span);
 

@@ -5,6 +5,17 @@
 #include "data/formats/text/decimal_mark.h"
 #include "data/formats/text/survey.h"
 
+/* What the survey counts, after the votes on the decimal mark. */
+enum {
+    CB_TABLE_COMMENTS = CB_VOTES,
+    CB_TABLE_COMMENTS_LIKE_ROWS,
+    CB_TABLE_EMPTY_ROWS,
+    CB_TABLE_HEADERS,
+    CB_TABLE_TOTALS,
+    CB_TABLE_COUNTS
+};
+_Static_assert((int)CB_TABLE_COUNTS <= (int)CB_TALLY_COUNTS, "the tally is too small");
+
 typedef struct cb_table {
     char delimiter;
     size_t columns;
@@ -16,6 +27,12 @@ typedef struct cb_table {
     bool has_inner_totals; /* so a last row called "total" is no footer */
     cb_survey survey;
 } cb_table;
+
+/* Local. A cb_line_judge whose rules are a cb_table. */
+cb_line_kind cb_table_judge(const void *rules, cb_lines *lines, cb_tally *tally);
+
+/* Local. Whether a record's first cell with anything in it says "Total" or the like. */
+bool cb_is_total_row(cb_span record, char delimiter);
 
 /* Collective. The format's `read`. */
 cb_status cb_table_read(cb_context *context, cb_source *source, cb_sink *sink);
