@@ -159,11 +159,10 @@ static void describe_survey(cb_context *context, cb_source *source, const cb_tab
         cb_text_append(source->note, CB_NOTE_SIZE, ", decimal commas");
     }
     if (table->decimal.certainty == CB_MARK_LIKELY) {
-        cb_warn(
-            context, "decimal_mark_in_doubt",
-            "%s: every number has three digits after its point, which is read as a decimal point; "
-            "if it parts thousands, save the file without it",
-            source->path);
+        cb_warn(context, "decimal_mark_in_doubt",
+                "%s: '%c' is read as the decimal mark, though three digits always follow it; if it "
+                "parts thousands, save the file without it",
+                source->path, table->decimal.mark);
     }
     if (survey->footers > 0 && survey->rows > 0) {
         cb_warn(context, "skipped_lines",
