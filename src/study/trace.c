@@ -57,57 +57,48 @@ double cb_trace_mean(const cb_trace *trace, cb_metric metric, size_t point) {
     return values_at(trace, metric, point)[trace->repeats];
 }
 
-/* The mean without one repeat, up to a factor; with `left_out` = repeats, the whole mean. */
-static cb_reading reading(const cb_trace *trace, cb_metric metric, size_t point, size_t left_out) {
-    const double *values = values_at(trace, metric, point);
-    const double mean = values[trace->repeats];
-    const bool whole = left_out == trace->repeats;
-    return (cb_reading){trace->steps[point],
-                        whole ? mean : mean - values[left_out] / (double)trace->repeats};
-}
-
-static double steps_without(const cb_trace *trace, cb_goal goal, size_t left_out) {
-    const double level = goal.target * reading(trace, goal.metric, 0, left_out).value;
-    for (size_t point = 1; point < trace->points; point++) {
-        const cb_reading now = reading(trace, goal.metric, point, left_out);
+double cb_trace_steps_to(const cb_trace *trace, cb_goal goal, size_t from) {
+    const double level = goal.target * cb_trace_mean(trace, goal.metric, 0);
+    cb_reading before = {trace->steps[from], cb_trace_mean(trace, goal.metric, from)};
+    for (size_t point = from + 1; point < trace->points; point++) {
+        const cb_reading now = {trace->steps[point], cb_trace_mean(trace, goal.metric, point)};
         if (now.value <= level) {
-            return cb_crossing(reading(trace, goal.metric, point - 1, left_out), now, level);
+            return goal.target < 1 ? cb_crossing(before, now, level) : 0;
         }
+        before = now;
     }
     return NAN;
 }
 
-double cb_trace_steps_to(const cb_trace *trace, cb_goal goal) {
-    return steps_without(trace, goal, trace->repeats);
-}
-
-bool cb_trace_has_interval(const cb_trace *trace, cb_goal goal) {
-    for (size_t repeat = 0; trace->repeats > 1 && repeat < trace->repeats; repeat++) {
-        if (isnan(steps_without(trace, goal, repeat))) {
-            return false;
-        }
-    }
-    return true;
-}
-
-double cb_trace_interval_factor(const cb_trace *trace, cb_goal goal) {
-    if (trace->repeats < 2) {
-        return NAN;
-    }
+static double jackknife_variance(const cb_trace *trace, cb_metric metric, size_t point) {
     const double count = (double)trace->repeats;
-    const double whole = cb_trace_steps_to(trace, goal);
+    const double *first = values_at(trace, metric, 0);
+    const double *now = values_at(trace, metric, point);
     double sum = 0;
     double squares = 0;
     for (size_t repeat = 0; repeat < trace->repeats; repeat++) {
-        /* fmin turns the NAN of a mean that never got there into the last logged step. */
-        const double steps =
-            fmin(steps_without(trace, goal, repeat), (double)trace->steps[trace->points - 1]);
-        const double deviation = log(steps / whole);
-        sum += deviation;
-        squares += deviation * deviation;
+        const double shift = log1p(-now[repeat] / (count * now[trace->repeats])) -
+                             log1p(-first[repeat] / (count * first[trace->repeats]));
+        sum += shift;
+        squares += shift * shift;
     }
-    const double variance = (count - 1) / count * fmax(0, squares - sum * sum / count);
-    return exp(cb_student_95(trace->repeats - 1) * sqrt(variance));
+    /* fmax also drops the NAN of a point at which the repeats have landed on the solution. */
+    return (count - 1) / count * fmax(0, squares - sum * sum / count);
+}
+
+double cb_trace_margin(const cb_trace *trace, cb_metric metric, int64_t step) {
+    if (trace->repeats < 2) {
+        return NAN;
+    }
+    double sum = 0;
+    double points = 0;
+    for (size_t point = 1; point < trace->points && trace->steps[point] <= step; point++) {
+        if (trace->steps[point] >= step - step / 2) {
+            sum += jackknife_variance(trace, metric, point);
+            points++;
+        }
+    }
+    return exp(cb_student_95(trace->repeats - 1) * sqrt(sum / points));
 }
 
 static void save_metric(const cb_trace *trace, cb_metric metric, cb_node *run,

@@ -22,15 +22,14 @@ void cb_trace_add(cb_trace *trace, int64_t step, const double *errors, const dou
 
 double cb_trace_mean(const cb_trace *trace, cb_metric metric, size_t point);
 
-/* Where the mean first meets the goal, or NAN if it has not. */
-double cb_trace_steps_to(const cb_trace *trace, cb_goal goal);
+/* Where the mean first meets the goal after the point `from`, or NAN if it has not. */
+double cb_trace_steps_to(const cb_trace *trace, cb_goal goal, size_t from);
 
-/* Whether the goal has been met with each repeat in turn left out of the mean. */
-bool cb_trace_has_interval(const cb_trace *trace, cb_goal goal);
-
-/* The factor by which cb_trace_steps_to is uncertain at 95%: a jackknife over the repeats in the
- * log of the steps, with Student's t. NAN for a single repeat. */
-double cb_trace_interval_factor(const cb_trace *trace, cb_goal goal);
+/* The factor by which the mean's share of its start is uncertain, at 95%, around the logged `step`:
+ * a jackknife over the repeats in the log of that share, with Student's t. The variance is averaged
+ * over the points from half that step on, since that of one point is itself too noisy. NAN for a
+ * single repeat. */
+double cb_trace_margin(const cb_trace *trace, cb_metric metric, int64_t step);
 
 /* Writes the curves of an item of `runs`. */
 void cb_trace_save(const cb_trace *trace, cb_node *run);

@@ -137,7 +137,7 @@ static cb_status log_point(heat *h) {
     for (size_t i = 0; i < h->lane_count; i++) {
         const double *errors = h->readings + 2 * i * trial->repeats;
         cb_trace_add(&h->lanes[i].trace, cb_block_step(h->block), errors, errors + trial->repeats);
-        cb_lane_judge(&h->lanes[i], &trial->rules);
+        cb_lane_judge(h->lab->context, &h->lanes[i], &trial->rules);
         race_is_won |= trial->is_race && h->lanes[i].outcome == CB_OUTCOME_REACHED;
     }
     for (size_t i = h->lane_count; i-- > 0;) {

@@ -10,9 +10,11 @@
 /* Far from the repeats that measure the chosen alpha, which start at 0 as those of `run` do. */
 static const int64_t FIRST_TUNING_REPEAT = (int64_t)1 << 40;
 
-/* A ladder with no known limit stops here, 4096 times alpha_safe. */
 enum {
-    HIGHEST_RUNG = 96
+    HIGHEST_RUNG = 96, /* with no known limit: 4096 times alpha_safe */
+    /* An alpha that stalls just above the target dips below it now and then, but seldom for long.
+     */
+    HOLD = 2
 };
 
 /* Without a prediction. Noise like optimum_loss·H leaves an excess loss of α·optimum_loss·A/2b and
@@ -135,6 +137,7 @@ cb_status cb_tune_alpha(cb_lab *lab, const cb_trial *model, cb_node *point) {
     race.runs =
         cb_get(state, "rungs") != NULL ? cb_get(state, "rungs") : cb_put_list(state, "rungs");
     race.is_race = true;
+    race.rules.hold = HOLD;
     race.first_repeat = FIRST_TUNING_REPEAT;
     cb_ladder ladder = empty_ladder(lab, goal, point);
     for (;;) {

@@ -70,17 +70,16 @@ START_TEST(a_limit_on_a_rung_excludes_it) {
 }
 END_TEST
 
-/* Two repeats that decay at the rates 0.1 and 0.2 reach e⁻² alone at the steps 20 and 10. */
-START_TEST(the_jackknife_of_two_repeats_has_a_closed_form) {
+/* Two repeats decay at the rates 0.1 and 0.2, so at step t the jackknife's error is 0.05 t. */
+START_TEST(the_margin_of_two_repeats_has_a_closed_form) {
     cb_trace trace = {.repeats = 2};
-    const cb_goal goal = {CB_METRIC_LOSS, exp(-2.0)};
-    ck_assert(cb_trace_reserve(&trace, 9));
-    for (int step = 0; step < 25; step += 3) {
-        const double values[] = {exp(-0.1 * step), exp(-0.2 * step)};
+    ck_assert(cb_trace_reserve(&trace, 6));
+    for (int step = 0; step < 6; step++) {
+        const double values[] = {3 * exp(-0.1 * step), exp(-0.2 * step)};
         cb_trace_add(&trace, step, values, values);
-        ck_assert(cb_trace_has_interval(&trace, goal) == (step > 20));
     }
-    ASSERT_CLOSE(cb_trace_interval_factor(&trace, goal), exp(12.7062 * log(2) / 2), 1e-12);
+    const double error = 0.05 * sqrt((2 * 2 + 3 * 3 + 4 * 4) / 3.0);
+    ASSERT_CLOSE(cb_trace_margin(&trace, CB_METRIC_LOSS, 4), exp(12.7062 * error), 1e-12);
     cb_trace_free(&trace);
 }
 END_TEST
@@ -156,7 +155,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, student_matches_the_tables);
     tcase_add_loop_test(tests, the_ladder_finds_the_best_rung_from_any_start, 0, 100);
     tcase_add_test(tests, a_limit_on_a_rung_excludes_it);
-    tcase_add_test(tests, the_jackknife_of_two_repeats_has_a_closed_form);
+    tcase_add_test(tests, the_margin_of_two_repeats_has_a_closed_form);
     tcase_add_loop_test(tests, the_fit_recovers_the_model, 0, 8);
     tcase_add_test(tests, the_interval_of_the_knee_covers_it);
     tcase_add_test(tests, a_fit_that_says_little_is_flagged);
