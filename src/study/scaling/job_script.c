@@ -46,8 +46,8 @@ void cb_copy_data_options(cb_node *options, const cb_node *source) {
 
 /* Inside single quotes, the shell gives no character a meaning but the quote itself. Slurm refuses
  * a script with a DOS line break, so a carriage return is spelt out too. */
-static void write_escaped(FILE *file, const char *text) {
-    for (; *text != '\0'; text++) {
+static void write_escaped(FILE *file, const char *text, size_t length) {
+    for (const char *end = text + length; text < end; text++) {
         if (*text == '\'') {
             fputs("'\\''", file);
         } else if (*text == '\r') {
@@ -58,15 +58,21 @@ static void write_escaped(FILE *file, const char *text) {
     }
 }
 
-/* With a `directory`, `text` is a path from there, and is made absolute. */
-static void write_word(FILE *file, const char *directory, const char *text) {
+static bool is_relative(const char *path) {
+    return path != NULL && *path != '/';
+}
+
+/* `path` is NULL, or points to a path within `text`, which is made absolute from `directory`. */
+static void write_word(FILE *file, const char *text, const char *path, const char *directory) {
     fputc('\'', file);
-    if (directory != NULL && *directory != '\0' && *text != '/') {
-        write_escaped(file, directory);
+    if (is_relative(path) && *directory != '\0') {
+        write_escaped(file, text, (size_t)(path - text));
+        write_escaped(file, directory, strlen(directory));
         fputc('/', file);
+        text = path;
     }
-    write_escaped(file, text);
-    fputc('\'', file);
+    write_escaped(file, text, strlen(text));
+    fputs("'\n", file);
 }
 
 /* In the fewest digits, from 15, that give the same double. */
@@ -79,39 +85,50 @@ static void write_number(FILE *file, const char *flag, double value) {
     fprintf(file, "    %s=%s\n", flag, text);
 }
 
-static void write_text_option(FILE *file, const char *flag, const char *directory,
-                              const char *text) {
-    fprintf(file, "    %s=", flag);
-    write_word(file, directory, text);
-    fputc('\n', file);
+static void write_text_option(FILE *file, const data_option *option, const char *text,
+                              const char *directory) {
+    fprintf(file, "    %s=", option->flag);
+    write_word(file, text, option->is_path ? text : NULL, directory);
 }
 
 static void write_data_option(FILE *file, const data_option *option, const cb_node *options) {
     const cb_node *value = cb_get(options, option->key);
-    const char *directory = option->is_path ? cb_get_text(options, "data_directory") : NULL;
+    const char *directory = cb_get_text(options, "data_directory");
     const cb_kind kind = value != NULL ? value->kind : CB_NULL;
     if (kind == CB_BOOL && value->integer != 0) {
         fprintf(file, "    %s\n", option->flag);
     } else if ((kind == CB_INT || kind == CB_REAL) && cb_get_real(options, option->key) != 0) {
         write_number(file, option->flag, cb_get_real(options, option->key));
     } else if (kind == CB_TEXT) {
-        write_text_option(file, option->flag, directory, value->text);
+        write_text_option(file, option, value->text, directory);
     }
     for (size_t i = 0; kind == CB_TEXTS && i < value->count; i++) {
-        write_text_option(file, option->flag, directory, value->texts[i]);
+        write_text_option(file, option, value->texts[i], directory);
     }
+}
+
+static const cb_node *generator_of(const cb_node *result) {
+    return cb_get(cb_get(result, "data"), "generator");
+}
+
+/* A file's name is a path, and a generator may have one in a field. */
+static const char *path_in_source(const cb_node *result, const char *source) {
+    static const char field[] = "spectrum=";
+    if (cb_count(generator_of(result)) == 0) {
+        return source;
+    }
+    const char *found = strstr(source, field);
+    return found != NULL ? found + strlen(field) : NULL;
 }
 
 static void write_data(FILE *file, const cb_node *result) {
     const cb_node *options = cb_get(result, "options");
     const cb_node *sources = cb_get(options, "sources");
-    const bool generated = cb_count(cb_get(cb_get(result, "data"), "generator")) > 0;
     fputs("data=(\n", file);
     for (size_t i = 0; sources != NULL && sources->kind == CB_TEXTS && i < sources->count; i++) {
         fputs("    ", file);
-        write_word(file, generated ? NULL : cb_get_text(options, "data_directory"),
-                   sources->texts[i]);
-        fputc('\n', file);
+        write_word(file, sources->texts[i], path_in_source(result, sources->texts[i]),
+                   cb_get_text(options, "data_directory"));
     }
     for (size_t i = 0; i < CB_LENGTH(DATA_OPTIONS); i++) {
         write_data_option(file, &DATA_OPTIONS[i], options);
@@ -123,7 +140,8 @@ static void write_plan(FILE *file, const cb_node *plan) {
     fprintf(file, "plan=(\n    --batch=%" PRId64 "\n", cb_get_int(plan, "batch"));
     write_number(file, "--alpha", cb_get_real(plan, "alpha"));
     write_number(file, "--target", cb_get_real(plan, "target"));
-    write_text_option(file, "--metric", NULL, cb_get_text(plan, "metric"));
+    fputs("    --metric=", file);
+    write_word(file, cb_get_text(plan, "metric"), NULL, "");
     /* A short run varies most from the mean, and more steps cost it nothing. */
     const double steps = cb_get_real(plan, "steps");
     const double spare_steps = fmin(10 * steps + 1000, 10 / cb_get_real(plan, "step_seconds"));
@@ -168,6 +186,14 @@ static void write_script(FILE *file, const cb_node *result) {
 
 cb_status cb_write_job_script(cb_context *context, const char *path, bool replace,
                               const cb_node *result) {
+    const char *spectrum = cb_get_text(generator_of(result), "spectrum");
+    const char *directory = cb_get_text(cb_get(result, "options"), "data_directory");
+    if (*spectrum != '\0' && is_relative(spectrum) && strchr(directory, ',') != NULL) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "the job needs the whole path of %s, in %s, but a comma would end the "
+                       "generator's field; move the file to a folder without one",
+                       spectrum, directory);
+    }
     FILE *file = fopen(path, replace ? "w" : "wx");
     if (file == NULL) {
         return errno == EEXIST

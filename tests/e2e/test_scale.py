@@ -1,0 +1,93 @@
+"""The scale command. Nothing here depends on how long anything took."""
+
+import numpy as np
+import pytest
+
+from support.program import call, refusal, result, warnings_of
+
+DATA = "gaussian:rows=600,columns=12,noise=0.1"
+QUICK = ["--steps", 20, "--repeats", 3]
+
+
+def grid(points):
+    return [(point["ranks"], point["batch"]) for point in points]
+
+
+def test_every_batch_is_timed_on_doublings_of_the_ranks_and_on_all():
+    output = result("scale", DATA, "--batch", "1,8,64", *QUICK, ranks=3)
+    scale = output["scale"]
+    assert grid(scale["points"]) == [(ranks, b) for ranks in (1, 2, 3) for b in (1, 8, 64)]
+    assert [layout["node_of_rank"] for layout in scale["layouts"]] == [[0], [0, 0], [0, 0, 0]]
+    assert scale["timings"] == output["machine"]["timings"]
+    assert "stats" not in output
+
+    alone = {p["batch"]: p["step_seconds"] for p in scale["points"] if p["ranks"] == 1}
+    for point in scale["points"]:
+        parts = [point[f"{part}_seconds"] for part in ("compute", "wait", "allreduce")]
+        assert min(parts) >= 0
+        assert sum(parts) == pytest.approx(point["step_seconds"])
+        assert (parts[1] + parts[2] > 0) == (point["ranks"] > 1)
+        slack = 1 + 1e-12
+        assert point["step_seconds_low"] <= point["step_seconds"] * slack
+        assert point["step_seconds"] <= point["step_seconds_high"] * slack
+        assert point["speedup"] == pytest.approx(alone[point["batch"]] / point["step_seconds"])
+
+    weak = scale["weak_points"]
+    assert grid(weak) == [(ranks, ranks * share) for ranks in (1, 2, 3) for share in (1, 8)]
+    for point in weak:
+        expected = alone[point["rows_per_rank"]] / point["step_seconds"]
+        assert point["efficiency"] == pytest.approx(expected)
+
+    errors = np.array([p["model_seconds"] / p["step_seconds"] - 1 for p in scale["points"] + weak])
+    assert scale["model"]["misfit"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert scale["model"]["network_latency"] is None
+
+
+@pytest.mark.parametrize("sampling", ["stratified", "row-norm"])
+def test_the_default_batches_are_recorded(sampling):
+    output = result("scale", DATA, "--sampling", sampling, "--steps", 2, "--repeats", 1)
+    assert output["options"]["batch"] == [2**power for power in range(15)]
+    assert grid(output["scale"]["points"]) == [(1, b) for b in output["options"]["batch"]]
+
+
+def test_more_ranks_than_rows_can_be_timed():
+    output = result("scale", "gaussian:rows=2,columns=2", "--batch", 4, *QUICK, ranks=3)
+    assert grid(output["scale"]["points"]) == [(1, 4), (2, 4), (3, 4)]
+
+
+def test_more_ranks_than_were_started_are_refused():
+    message = refusal("scale", DATA, "--ranks", "1,4", ranks=2)
+    assert "4 ranks" in message
+    assert "started on 2" in message
+
+
+def test_a_failure_on_the_first_ranks_reaches_the_sleeping_ones(tmp_path):
+    assert "absent.npy" in refusal("scale", tmp_path / "absent.npy", ranks=3)
+
+
+def test_a_stopped_scale_goes_on_and_keeps_its_timings(tmp_path):
+    command = ["scale", DATA, "--batch", "1,16", *QUICK, "-o", tmp_path / "scale.h5", "--resume"]
+    stopped = result(*command, "--time-limit", "0.000001s", ranks=2, status=75)
+    assert stopped["status"] == "stopped"
+    assert grid(stopped["scale"]["points"]) == [(1, 1)]
+
+    other = [word if word != DATA else DATA + ",seed=5" for word in command]
+    assert "different" in refusal(*other)
+
+    done = result(*command, ranks=3)
+    assert done["status"] == "complete"
+    assert grid(done["scale"]["points"]) == [(ranks, b) for ranks in (1, 2, 3) for b in (1, 16)]
+    first = stopped["scale"]["points"][0]["step_seconds"]
+    assert done["scale"]["points"][0]["step_seconds"] == first
+
+    before = (tmp_path / "scale.h5").read_bytes()
+    assert result(*command)["scale"] == done["scale"]
+    assert (tmp_path / "scale.h5").read_bytes() == before
+
+
+def test_resuming_on_fewer_ranks_skips_the_counts_that_are_gone(tmp_path):
+    command = ["scale", DATA, "--batch", 4, "--ranks", "1,2", *QUICK, "-o", tmp_path / "scale.h5"]
+    call(*command, "--time-limit", "0.000001s", ranks=2, status=75)
+    done = result(*command, "--resume")
+    assert [skipped["ranks"] for skipped in done["scale"]["skipped"]] == [2]
+    assert warnings_of(done, "ranks_skipped")

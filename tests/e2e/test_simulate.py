@@ -1,0 +1,95 @@
+"""jobs/simulate: the same source on a cluster that SimGrid simulates."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from support.datasets import saved
+from support.program import BUILD, ROOT, call, result
+from support.scripts import shell
+
+pytestmark = pytest.mark.xdist_group("simulate")
+needs_simgrid = pytest.mark.skipif(not shutil.which("smpicc"), reason="SimGrid is not installed")
+
+CLUSTER = """ranks_per_node = 2  # a comment
+latency=2e-3
+bandwidth = 1e6
+
+node_latency = 1e-6
+node_bandwidth = 1e10"""
+
+
+def simulate(*arguments, **keywords):
+    environment = {"CRITBATCH_BUILD": BUILD, "CRITBATCH_INSTALL": "none"}
+    return shell(ROOT / "jobs" / "simulate", *arguments, env=environment, **keywords)
+
+
+@needs_simgrid
+def test_eight_simulated_ranks_give_the_trajectory_of_open_mpi(tmp_path):
+    folder = tmp_path / "a folder's name *"
+    folder.mkdir()
+    random = np.random.default_rng(3)
+    data = saved(folder, random.normal(size=(203, 9)), random.normal(size=203))
+    arguments = [*data, "--center", "--batch", "3,100", "--steps", 40, "--repeats", 2]
+    simulated = json.loads(simulate("--command", "run", "ethernet", 8, *arguments, "--json").stdout)
+    real = result("run", *arguments, ranks=2)
+    assert (simulated["machine"]["ranks"], simulated["machine"]["timings"]) == (8, "simulated")
+    for ours, theirs in zip(simulated["runs"], real["runs"], strict=True):
+        assert ours["step"] == theirs["step"]
+        assert ours["error"] == pytest.approx(theirs["error"], rel=1e-9)
+        assert ours["loss"] == pytest.approx(theirs["loss"], rel=1e-9)
+
+
+@needs_simgrid
+def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_path):
+    # So slow a network that the time which this machine takes to compute does not matter.
+    (tmp_path / "mine.conf").write_bytes(CLUSTER.replace("\n", "\r\n").encode())
+    data = "gaussian:rows=400,columns=200"
+    simulate("mine.conf", 8, data, "--batch", "1..32", "-o", "scale.h5", cwd=tmp_path)
+    call("predict", data, "--batch", "1..32", "-o", "predict.h5", cwd=tmp_path)
+    output = result("plan", "predict.h5", "scale.h5", cwd=tmp_path)
+    scale = output["scale"]
+    assert scale["layouts"][-1]["node_of_rank"] == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert scale["model"]["network_latency"] == pytest.approx(2e-3, rel=0.1)
+    assert scale["model"]["network_bandwidth"] == pytest.approx(1e6, rel=0.1)
+    assert output["machine"]["timings"] == scale["timings"] == "simulated"
+    assert output["plan"]["nodes"] == 1
+    assert "simulated" in output["plan"]["recommendation"]
+
+
+@needs_simgrid
+def test_the_exit_status_and_the_message_come_through():
+    done = simulate("infiniband", 4, "absent.npy", "--json", status=2)
+    assert done.stdout == ""
+    assert done.stderr.count("critbatch: error:") == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("latency=2e-3", "latency = 2 ms", "line 2: latency must be a number"),
+        ("latency=2e-3", 'latency = 1"/><x', "line 2: latency must be a number"),
+        ("latency=2e-3", "latncy = 2e-3", "line 2: latncy is none of"),
+        ("bandwidth = 1e6", "", "does not give bandwidth"),
+        ("bandwidth = 1e6", "bandwidth = 0.0", "line 3: bandwidth must be a number above 0"),
+        ("= 2 ", "= 2.5", "line 1: ranks_per_node must be a whole number"),
+    ],
+)
+def test_a_faulty_description_is_refused(tmp_path, old, new, words):
+    (tmp_path / "mine.conf").write_text(CLUSTER.replace(old, new))
+    assert words in simulate(tmp_path / "mine.conf", 4, "x.npy", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["myrinet", 4, "x.npy"], "myrinet"),
+        (["ethernet", "many", "x.npy"], "RANKS"),
+        (["ethernet", 4], "DATA"),
+        (["--allreduce=best", "ethernet", 4, "x.npy"], "rab_rdb"),
+    ],
+)
+def test_a_faulty_command_line_is_refused(arguments, words):
+    assert words in simulate(*arguments, status=2).stderr
