@@ -36,7 +36,7 @@ MARKERS = "osD^vP*"
 
 # In inches. Fixed margins spare the trial drawing that a layout engine makes, and line figures up.
 WIDTH, AXES_HEIGHT = 5.4, 2.9
-LEFT, RIGHT, TOP, BELOW = 0.8, 0.2, 0.3, 0.55
+LEFT, RIGHT, TOP, BELOW = 0.85, 0.2, 0.3, 0.55
 LEGEND_ROW, LEGEND_LETTER, LEGEND_HANDLE = 0.19, 0.072, 0.5
 DOTS_PER_INCH = 180
 
@@ -53,6 +53,7 @@ def house_style() -> Iterator[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": GREY,
+        "axes.titley": 1,  # a fixed place spares the search for one
         "axes.grid": True,
         "axes.axisbelow": True,
         "grid.color": "#ececec",
@@ -148,21 +149,14 @@ class Plot:
             **style,
         )
 
-    def save(self, folder: Path, pdf: bool = True) -> Path:
+    def save(self, folder: Path) -> Path:
         """Writes NAME.png, whose path is returned, and NAME.pdf."""
         self._place_ticks()
         self._lay_out()
         path = folder / f"{self.name}.png"
-        pixels = io.BytesIO()
-        self.figure.savefig(pixels, format="rgba")
-        # A palette loses nothing that shows in a line drawing, and a third of the bytes remain.
-        image = Image.frombytes("RGBA", self.figure.canvas.get_width_height(), pixels.getvalue())
-        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(
-            path, dpi=(DOTS_PER_INCH,) * 2
-        )
-        if pdf:
-            metadata = {"Title": self.title, "CreationDate": None}
-            self.figure.savefig(path.with_suffix(".pdf"), metadata=metadata)
+        _write_png(self.figure, path)
+        metadata = {"Title": self.title, "CreationDate": None}
+        self.figure.savefig(path.with_suffix(".pdf"), metadata=metadata)
         return path
 
     def _shown(self, axis: str, values: ArrayLike) -> np.ndarray[Any, Any]:
@@ -179,9 +173,8 @@ class Plot:
     def _lay_out(self) -> None:
         labels = self.axes.get_legend_handles_labels()[1]
         widest = LEGEND_HANDLE + LEGEND_LETTER * max(map(len, labels), default=0)
-        columns = max(1, min(len(labels), int((WIDTH - 0.2) / widest)))
-        rows = math.ceil(len(labels) / columns) + bool(self.legend_title and labels)
-        legend = LEGEND_ROW * rows + 0.08
+        rows = math.ceil(len(labels) / max(1, int((WIDTH - 0.2) / widest)))
+        legend = LEGEND_ROW * (rows + bool(self.legend_title and labels)) + 0.08
         top = TOP + 0.16 * self._name_marks()
         height = top + AXES_HEIGHT + BELOW + legend
         self.figure.set_size_inches(WIDTH, height)
@@ -189,11 +182,13 @@ class Plot:
         self.axes.set_position(
             (LEFT / WIDTH, (BELOW + legend) / height, inner / WIDTH, AXES_HEIGHT / height)
         )
+        self.axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
+        self.axes.yaxis.set_label_coords((0.19 - LEFT) / inner, 0.5)
         if labels:
             self.figure.legend(
                 loc="upper center",
                 bbox_to_anchor=(0.52, legend / height),
-                ncols=columns,
+                ncols=math.ceil(len(labels) / rows),
                 title=self.legend_title or None,
                 title_fontsize=9,
                 borderaxespad=0,
@@ -244,8 +239,20 @@ def _place_log_ticks(axis: Axis, doubling: bool) -> None:
         ticks = [tick for tick in ticks if low <= tick <= high]
         if len(ticks) >= 3:
             break
-    if len(ticks) >= 2 or (doubling and ticks):
-        axis.set_major_locator(ticker.FixedLocator(ticks))
-    else:
-        axis.set_major_locator(ticker.MaxNLocator(4, integer=doubling, min_n_ticks=1))
-    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: words.tick(value)))
+    if doubling:
+        ticks = [tick for tick in ticks if tick >= 1]  # these axes count rows or ranks
+    if len(ticks) < (1 if doubling else 2):
+        even = ticker.MaxNLocator(4, integer=doubling, min_n_ticks=1).tick_values(low, high)
+        ticks = [tick for tick in even if low <= tick <= high]
+    axis.set_ticks(ticks, words.ticks(ticks))
+
+
+def _write_png(figure: Figure, path: Path) -> None:
+    """A palette loses nothing that shows in a line drawing, and is smaller and quicker to write."""
+    pixels = io.BytesIO()
+    figure.savefig(pixels, format="rgba")
+    image = Image.frombytes("RGBA", figure.canvas.get_width_height(), pixels.getvalue())
+    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # The background was averaged with its nearest greys.
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or []])
+    image.save(path, dpi=(figure.dpi, figure.dpi))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 ABSENT = "–"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -26,12 +26,16 @@ def whole(value: float) -> str:
     return f"{value:,.0f}" if math.isfinite(value) else ABSENT
 
 
-def tick(value: float) -> str:
-    """Short enough for an axis."""
-    exponent = round(math.log10(value)) if value > 0 else 0
-    if not -3 < exponent < 5 and math.isclose(value, 10.0**exponent):
-        return "10" + str(exponent).translate(SUPERSCRIPTS)
-    return number(value, 4).replace(",", "")
+def ticks(values: Sequence[float]) -> list[str]:
+    """Labels for a logarithmic axis: all in plain digits, or all with powers of ten."""
+    powers = [f"{value:e}".partition("e") for value in values]
+    round_ones = all(len(mantissa.rstrip("0")) <= 3 for mantissa, _, _ in powers)
+    if not round_ones or all(1e-4 <= value < 1e5 for value in values):
+        return [f"{value:.7g}" for value in values]
+    return [
+        f"{float(mantissa):g}×10".removeprefix("1×") + str(int(exponent)).translate(SUPERSCRIPTS)
+        for mantissa, _, exponent in powers
+    ]
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

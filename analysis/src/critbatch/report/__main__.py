@@ -1,3 +1,6 @@
+"""`python -m critbatch.report` is `critbatch-report`."""
+
 from critbatch.report.command import main
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from critbatch.archive import Archive
 from critbatch.report.series import Goal, Series, best_fit, goals_of
 from critbatch.report.systems import System, origin, timing_caveat
-from critbatch.words import counted, listing, number, whole
+from critbatch.words import counted, listing, number, percent, whole
 
 FAILURES = {
     "diverged": "diverged",
@@ -20,12 +20,13 @@ FIT_FAILURES = {
     "too_few_batches": "too few batches reached the target",
     "not_saturated": "no batch was large enough for the steps to level off",
 }
+WORST_MISFIT = 0.3
 
 
 @dataclass(frozen=True)
 class Answer:
     findings: list[str]  # paragraphs
-    advice: list[str]
+    advice: list[tuple[str, str]]  # sentences, and the options for sbatch if there is a plan
     caveats: list[str]
 
 
@@ -39,7 +40,7 @@ def answer(system: System, series: list[Series]) -> Answer:
         " ".join(_untuned(series) if not tuned else ()),
     ]
     plans = system.plans()
-    advice = [_plan(archive, plans) for archive in plans] or [_without_plan(system, tuned)]
+    advice = [_plan(archive, plans) for archive in plans] or [(_without_plan(system, tuned), "")]
     caveats = [caveat for archive in system.archives for caveat in _caveats(archive)]
     return Answer([text for text in findings if text], advice, caveats)
 
@@ -77,7 +78,8 @@ def _by_fit(tuned: list[Series]) -> Iterator[str]:
             continue
         low, high = fit.number("b_knee_low"), fit.number("b_knee_high")
         interval = f" (95% interval {number(low)} to {number(high)})" if low < high else ""
-        yield f"{opening} puts it at b_knee = {number(fit.number('b_knee'))}{interval}."
+        knee = number(fit.number("b_knee")) + ("" if series.predicted else interval)
+        yield f"{opening} puts it at b_knee = {knee}."
         if fit.text("fit_status") == "too_few_steps":
             yield "That figure is rough, since large batches need fewer than five steps."
 
@@ -140,9 +142,10 @@ def _untuned(series: list[Series]) -> Iterator[str]:
         yield f"With alpha {each.alpha}, bringing {each.goal} {verb} {listing(amounts)}."
 
 
-def _plan(archive: Archive, plans: list[Archive]) -> str:
-    note = origin(archive, plans, timed=True)
-    return (f"Plan{note}: " if note else "") + archive.root.child("plan").text("recommendation")
+def _plan(archive: Archive, plans: list[Archive]) -> tuple[str, str]:
+    plan, note = archive.root.child("plan"), origin(archive, plans, timed=True)
+    opening = f"Plan{note}: " if note else ""
+    return opening + plan.text("recommendation"), plan.child("slurm").text("options")
 
 
 def _without_plan(system: System, tuned: list[Series]) -> str:
@@ -182,5 +185,9 @@ def _caveats(archive: Archive) -> Iterator[str]:
         yield f"Of the {kind} in {archive.name} ({len(tried)} in all), {listing(failures)}."
     if archive.root.child("scale") and timing_caveat(archive):
         yield f"{archive.name}: {timing_caveat(archive)}"
-    if archive.root.child("plan").flag("extrapolated"):
-        yield f"The plan in {archive.name} is extrapolated beyond what was measured."
+    misfit = archive.root.child("scale").child("model").number("misfit")
+    if archive.command == "plan" and misfit > WORST_MISFIT:
+        yield (
+            f"The cost model behind {archive.name} misses the timings by {percent(misfit)}, so "
+            "the plan is rough. Were other jobs using the nodes?"
+        )

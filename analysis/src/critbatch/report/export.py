@@ -16,6 +16,7 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 def write_tables(archives: Sequence[Archive], folder: Path) -> list[Path]:
     """Every table that has rows, but for `repeats`, which is large and of use only in a program."""
+    folder.mkdir()
     paths = []
     for name in TABLES:
         if name != "repeats" and not (table := frame(archives, name)).empty:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,21 +10,13 @@ import jinja2
 
 from critbatch import __version__, words
 from critbatch.archive import Archive
-from critbatch.plot import Plot, house_style
 from critbatch.report import tables
 from critbatch.report.answer import Answer, answer, main_goal
 from critbatch.report.export import write_tables
 from critbatch.report.figures import batches, comparison, plans, scaling, theory, trajectories
+from critbatch.report.gallery import Gallery, Picture, open_gallery
 from critbatch.report.series import Series, best_fit, series_of
 from critbatch.report.systems import System, systems_of
-
-
-@dataclass(frozen=True)
-class Picture:
-    name: str
-    title: str
-    caption: str
-    png: str  # in base 64
 
 
 @dataclass(frozen=True)
@@ -39,44 +29,20 @@ class Chapter:
     tables: list[tables.Table]
 
 
-class Gallery:
-    """Saves figures under names that differ."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._uses: Counter[str] = Counter()
-
-    def add(self, plots: Iterable[Plot], prefix: str) -> list[Picture]:
-        return [
-            self._save(plot, f"{prefix}-{plot.name}" if prefix else plot.name) for plot in plots
-        ]
-
-    def _save(self, plot: Plot, name: str) -> Picture:
-        self._uses[name] += 1
-        plot.name = name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
-        png = base64.b64encode(plot.save(self._folder).read_bytes()).decode("ascii")
-        return Picture(plot.name, plot.title, plot.caption, png)
-
-
 def write_report(archives: Sequence[Archive], folder: Path) -> None:
     """Fills an empty folder with index.html, figures/ and tables/."""
-    (folder / "figures").mkdir()
-    (folder / "tables").mkdir()
     studied = [(system, series_of(system)) for system in systems_of(archives)]
-    gallery = Gallery(folder / "figures")
-    with house_style():
-        compared = gallery.add(comparison.figures(studied), "compared")
-        chapters = [_chapter(system, series, gallery) for system, series in studied]
-    page = _template().render(
-        version=__version__,
-        chapters=chapters,
-        side_by_side=tables.side_by_side(studied) if len(studied) > 1 else None,
-        compared=compared,
-        archives=archives,
-        warnings=_warnings(archives),
-        csv_files=[path.name for path in write_tables(archives, folder / "tables")],
-        provenance=tables.provenance,
-    )
+    with open_gallery(folder / "figures") as gallery:
+        page = _template().render(
+            version=__version__,
+            compared=gallery.add(comparison.figures(studied), "compared"),
+            chapters=[_chapter(system, series, gallery) for system, series in studied],
+            side_by_side=tables.side_by_side(studied) if len(studied) > 1 else None,
+            archives=archives,
+            warnings=_warnings(archives),
+            csv_files=[path.name for path in write_tables(archives, folder / "tables")],
+            provenance=tables.provenance,
+        )
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 

@@ -10,8 +10,6 @@ from critbatch import words
 from critbatch.archive import Archive
 from critbatch.node import Node, column
 
-PREPROCESSING = ("center", "standardize", "intercept", "normalize_rows")
-
 
 @dataclass(frozen=True)
 class System:
@@ -40,10 +38,16 @@ class System:
     @property
     def treatment(self) -> str:
         """The options that make this system of its sources."""
-        options = self.archives[0].options
-        given = [f"--divide {options.number('divide'):g}"] if _divisor(options) != 1 else []
-        flags = (*PREPROCESSING, "one_hot", "planted")
-        given += ["--" + flag.replace("_", "-") for flag in flags if options.flag(flag)]
+        steps = self.data.child("preprocessing")
+        flags = [
+            key for key in steps.scalars if key not in ("divide", "planted") and steps.flag(key)
+        ]
+        if "standardize" in flags and "center" in flags:
+            flags.remove("center")
+        if self.archives[0].options.flag("planted"):
+            flags.append("planted")
+        given = [f"--divide {steps.number('divide'):g}"] if steps.has("divide") else []
+        given += ["--" + flag.replace("_", "-") for flag in flags]
         given += [f"--sampling {self.sampling}"] if self.sampling != "iid" else []
         return " ".join(given)
 
@@ -114,20 +118,11 @@ def origin(archive: Archive, among: Sequence[Archive], timed: bool = False) -> s
 
 
 def _identity(archive: Archive) -> Hashable:
-    data, options = archive.data, archive.options
+    data = archive.data
     if not data.text("checksum"):
         return archive
-    return (
-        *(data.scalars.get(key) for key in ("checksum", "rows", "columns", "outputs")),
-        _divisor(options),
-        options.flag("center") or options.flag("standardize"),
-        *(options.flag(flag) for flag in (*PREPROCESSING[1:], "one_hot")),
-        _sampling(archive),
-    )
-
-
-def _divisor(options: Node) -> float:
-    return (options.number("divide") or 1) if options.has("divide") else 1
+    figures = tuple(data.scalars.get(key) for key in ("checksum", "rows", "columns", "outputs"))
+    return figures, frozenset(data.child("preprocessing").scalars.items()), _sampling(archive)
 
 
 def _sampling(archive: Archive) -> str:

@@ -16,7 +16,7 @@ from critbatch.words import ABSENT, duration, memory, metric_name, number, perce
 Cell = Callable[[Node], str]
 
 STATS = {
-    "dimension": "the rank of X",
+    "dimension": "the number of independent columns",
     "d_eff": "the effective dimension, A²/C",
     "b_c": "the article's critical batch, B/C + 1",
     "b_half": "the batch at which one step has half its greatest gain",
@@ -120,14 +120,16 @@ def data_table(system: System) -> Table:
     data = system.data
     rows = [
         ["sources", ", ".join(data.texts("sources"))],
+        ["read as", ", ".join(dict.fromkeys(data.texts("formats")))],
         ["rows × columns", system.shape],
-        ["options", system.treatment or "none"],
+        ["y", data.text("y_source")],
+        ["options", system.treatment],
         ["checksum", data.text("checksum")],
     ]
     if names := data.texts("column_names"):
         more = f" and {len(names) - 50} more" if len(names) > 50 else ""
         rows.append(["column names", ", ".join(names[:50]) + more])
-    return Table("The system", [], rows, prose=(0, 1))
+    return Table("The system", [], [row for row in rows if row[1]], prose=(0, 1))
 
 
 def result_tables(system: System, series: list[Series]) -> Iterator[Table]:

@@ -51,7 +51,7 @@ def _time_to_target(plan: Node) -> Plot:
     plot.points(
         column(choices, "batch"),
         column(choices, "seconds"),
-        "its best",
+        "best batch",
         color=BLACK,
         markersize=3.5,
     )
@@ -79,7 +79,7 @@ def _efficiency(plan: Node, least: float) -> Plot:
         "efficiency",
         "Efficiency against ranks",
         "The speed-up for each rank used: at 50%, the run costs twice the core-hours that it costs "
-        "on the fewest ranks. It should fall through the region of the marks.",
+        "on the fewest ranks. It falls away near c·b_knee/ℓ, where ranks stop paying.",
     ).frame("ranks", "efficiency, %", "doubling", "linear")
     plot.level(100 * least, "least accepted", linestyle="--")
     _against_ranks(plot, plan, "efficiency", 100)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -71,8 +72,8 @@ def _step_time(scale: Node) -> Plot:
 
 def _spread(values: list[float], most: int) -> list[float]:
     """At most `most` of the values, evenly spaced, with the last among them."""
-    places = np.linspace(len(values) - 1, 0, min(most, len(values))).round().astype(int)
-    return [values[place] for place in places[::-1]]
+    stride = max(1, math.ceil(len(values) / most))
+    return values[::-stride][::-1]
 
 
 def _time_split(points: list[Node]) -> Plot:

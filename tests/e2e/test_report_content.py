@@ -1,0 +1,149 @@
+"""What the report's figures and sentences hold, against the JSON of the same commands."""
+
+import numpy as np
+import pytest
+
+from critbatch import words
+from critbatch.archive import read_archives
+from critbatch.plot import house_style
+from critbatch.report.answer import answer
+from critbatch.report.figures import batches, plans, scaling, theory, trajectories
+from critbatch.report.series import series_of
+from critbatch.report.systems import systems_of
+from support.studies import shared_studies
+
+pytestmark = pytest.mark.xdist_group("analysis")
+
+
+@pytest.fixture
+def studies(tmp_path_factory):
+    with house_style():
+        yield shared_studies(tmp_path_factory)
+
+
+def system_of(*paths):
+    (system,) = systems_of(read_archives(paths))
+    return system, series_of(system)
+
+
+def drawn(plot, label):
+    (line,) = [line for line in plot.axes.lines if line.get_label() == label]
+    return np.array(line.get_xydata()).T
+
+
+def verticals(plot):
+    return [line.get_xdata()[0] for line in plot.axes.lines if list(line.get_ydata()) == [0, 1]]
+
+
+def values(objects, key):
+    return np.array([each[key] for each in objects], dtype=float)
+
+
+def test_only_archives_of_the_same_data_are_one_system(studies, tmp_path):
+    paths = [studies.path(name) for name in ("stats", "centred", "sweep", "noisy", "scale", "plan")]
+    paths.append(studies.altered("stats", tmp_path / "other.h5", {"data/checksum": "0" * 16}))
+    paths.append(studies.altered("stats", tmp_path / "drawn.h5", {"options/sampling": "row-norm"}))
+    found = [[each.name[:-3] for each in s.archives] for s in systems_of(read_archives(paths))]
+    assert found == [
+        ["stats", "sweep", "scale", "plan"],
+        ["centred"],
+        ["noisy"],
+        ["other"],
+        ["drawn"],
+    ]
+
+
+def test_a_plan_does_not_show_its_sweep_and_timings_twice(studies):
+    system, series = system_of(*map(studies.path, ("plan", "sweep", "scale")))
+    assert [each.archive.name for each in series] == ["sweep.h5", "sweep.h5"]
+    assert [archive.name for archive in system.scales()] == ["scale.h5"]
+
+
+def test_steps_and_rows_are_the_sweeps_own(studies):
+    output = studies.json("noisy")
+    (sweep,) = output["sweeps"]
+    steps, rows, knees = batches.figures(*system_of(studies.path("noisy")))
+    batch, measured = values(sweep["points"], "batch"), values(sweep["points"], "steps")
+    np.testing.assert_array_equal(drawn(steps, "measured"), [batch, measured])
+    np.testing.assert_array_equal(drawn(rows, "measured"), [batch, batch * measured])
+    np.testing.assert_array_equal(drawn(knees, "measured"), [[sweep["target"]], [sweep["b_knee"]]])
+    assert verticals(steps) == [sweep["b_knee"], output["stats"]["b_c"]]
+    x, fit = max((line.get_xydata().T for line in steps.axes.lines), key=np.size)
+    np.testing.assert_allclose(fit, sweep["steps_min"] * (1 + sweep["b_knee"] / x))
+
+
+def test_a_batch_that_failed_is_marked_and_no_knee_is_made_up(studies):
+    (sweep,) = studies.json("short")["sweeps"]
+    outcome = sweep["points"][0]["outcome"]
+    assert outcome in ("skipped", "unreached")
+    system, series = system_of(studies.path("short"))
+    steps, _ = batches.figures(system, series)
+    assert outcome in steps.axes.get_legend_handles_labels()[1]
+    assert np.isnan(drawn(steps, "measured")[1, 0])
+    assert "gives no critical batch: too few batches" in answer(system, series).findings[0]
+
+
+def test_the_region_above_alpha_max_is_shaded(studies):
+    entries = studies.json("stats")["batches"]
+    plot = next(theory.figures(system_of(studies.path("stats"))[0], None))
+    for key in ("alpha_article", "alpha_safe", "alpha_max"):
+        np.testing.assert_array_equal(drawn(plot, key)[1], values(entries, key))
+    (region,) = plot.axes.collections[0].get_paths()
+    middle = entries[3]
+    assert region.contains_point((middle["batch"], 1.02 * middle["alpha_max"]))
+    assert not region.contains_point((middle["batch"], 0.98 * middle["alpha_max"]))
+
+
+def test_trajectories_show_predictions_and_divergence(studies, tmp_path):
+    system, series = system_of(studies.path("run"))
+    plots = {plot.title: plot for plot in trajectories.figures(system, series)}
+    assert len(plots) == 8
+    run = studies.json("run")["runs"][2]
+    plot = plots["Excess loss against rows seen, alpha safe"]
+    np.testing.assert_array_equal(
+        drawn(plot, "8")[:, 1:], [8 * np.array(run["step"][1:]), run["loss"][1:]]
+    )
+    dashed = [list(line.get_ydata()) for line in plot.axes.lines if line.get_linestyle() == "--"]
+    assert run["predicted_loss"] in dashed
+
+    diverging = plots["Error against steps, alpha 5"]
+    assert drawn(diverging, "64 diverged")[1].max() <= 101
+    diverging.save(tmp_path)
+    assert "(6 in all), 3 diverged" in answer(system, series).caveats[0]
+
+
+def test_predictions_alone_are_not_called_measured(studies):
+    system, series = system_of(studies.path("predict"), studies.path("curves"))
+    assert all(each.predicted for each in series)
+    assert "measurement" not in " ".join(answer(system, series).findings)
+    plots = list(trajectories.figures(system, series))
+    assert [plot.legend_title for plot in plots] == ["alpha", "alpha"]
+    assert all("no SGD was run" in plot.caption for plot in plots)
+
+
+def test_the_plan_is_drawn_as_the_program_made_it(studies):
+    plan = studies.json("plan")["plan"]
+    time, speedup, efficiency = plans.figures(system_of(studies.path("plan"))[0])
+    np.testing.assert_array_equal(drawn(time, "to use"), [[plan["batch"]], [plan["seconds"]]])
+    np.testing.assert_array_equal(drawn(speedup, "planned")[1], values(plan["choices"], "speedup"))
+    np.testing.assert_allclose(
+        drawn(efficiency, "planned")[1], 100 * values(plan["choices"], "efficiency")
+    )
+    assert len(verticals(speedup)) == len(verticals(efficiency)) == 2
+
+
+def test_simulated_timings_are_labelled_inside_every_image(studies, tmp_path):
+    changes = {"scale/timings": "simulated", "machine/timings": "simulated"}
+    system, series = system_of(studies.altered("plan", tmp_path / "plan.h5", changes))
+    plots = [*scaling.figures(system), *plans.figures(system)]
+    assert len(plots) >= 6
+    assert all(
+        "simulated" in plot.axes.get_xlabel() and "simulated" in plot.caption for plot in plots
+    )
+    assert any("simulated" in caveat for caveat in answer(system, series).caveats)
+
+
+def test_rounded_numbers_read_back_within_their_digits():
+    scattered = np.random.default_rng(0).normal(size=500) * np.logspace(-20, 20, 500)
+    for value in [999.4, 999.6, 9999999.7, *scattered]:
+        assert float(words.number(value).replace(",", "")) == pytest.approx(value, rel=5e-3, abs=0)
