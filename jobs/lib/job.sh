@@ -29,11 +29,11 @@ package_python() {
 
 # Sets `launcher` to the words that start a program on all of the job's ranks.
 find_launcher() {
-    if [[ -n ${SLURM_JOB_ID-} ]]; then
-        read -ra launcher <<<"${CRITBATCH_LAUNCHER:-srun --mpi=pmix}"
-        [[ -z ${SLURM_NTASKS-} ]] || launcher+=(-n "$SLURM_NTASKS")
-    else
+    read -ra launcher <<<"${CRITBATCH_LAUNCHER:-srun --mpi=pmix}"
+    if [[ -z ${SLURM_JOB_ID-} && ${launcher[0]} == srun ]]; then
         launcher=(mpirun)
+    elif [[ -n ${SLURM_NTASKS-} && ! " ${launcher[*]} " =~ \ (-np?|--ntasks)[\ =] ]]; then
+        launcher+=(-n "$SLURM_NTASKS")
     fi
 }
 

@@ -1,0 +1,98 @@
+"""The scripts in jobs/, without Slurm: how they read arguments, and how set-up refuses."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from support.program import PROGRAM, ROOT, result
+from support.scripts import MPI_ENVIRONMENT, shell
+from support.slurm import wait_for
+
+JOBS = ROOT / "jobs"
+SMALL = "gaussian:rows=200,columns=4"
+
+
+@pytest.fixture(autouse=True)
+def outside_slurm(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("SLURM_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("CRITBATCH", str(PROGRAM))
+    monkeypatch.setenv("CRITBATCH_LAUNCHER", "mpirun -n 1")
+
+
+def test_a_study_gives_each_option_to_the_commands_that_take_it(tmp_path):
+    data = tmp_path / "my \"rows\" $HOME 'x'.npy"
+    np.save(data, np.random.default_rng(0).normal(size=(200, 5)))
+    folder = tmp_path / "a *study*"
+    words = [JOBS / "study.sbatch", "--center", data, "--y-column", "-1", "--tag", "who=--force"]
+    words += ["--target=0.5,0.3", "--repeats", "3", "--batch=4..32", "--ranks", "1"]
+    words += ["--max-ranks", "1", f"-o{folder}"]
+    shell(*words)
+
+    sweep, scale, plan = (result("show", folder / f"{n}.h5") for n in ("sweep", "scale", "plan"))
+    for shown in (sweep, scale):
+        assert (shown["data"]["columns"], shown["options"]["center"]) == (4, True)
+    assert sweep["tags"] == scale["tags"] == plan["tags"] == {"who": "--force"}
+    assert [entry["target"] for entry in sweep["sweeps"]] == [0.5, 0.3]
+    assert sweep["options"]["repeats"] == 3 != scale["options"]["repeats"]
+    assert [point["batch"] for point in scale["scale"]["points"]] == [4, 8, 16, 32]
+    assert (plan["plan"]["target"], plan["options"]["max_ranks"]) == (0.3, 1)
+
+    # Another study may not take the folder unasked.
+    before = (folder / "sweep.h5").read_bytes()
+    assert "seed" in shell(*words, "--seed=1", status=2).stderr
+    assert (folder / "sweep.h5").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("script", "arguments", "complaint"),
+    [
+        ("run", [], "no DATA"),
+        ("run", [SMALL, "--max-ranks=2"], "--max-ranks is not an option"),
+        ("study", [SMALL, "--batch"], "--batch needs a value"),
+        ("study", [SMALL, "--center=no"], "--center takes no value"),
+        ("study", [SMALL, "-o", "/dev/null/study"], "cannot make the folder"),
+        ("sweep-array", [SMALL, "--batch=1,$(id)"], "'$(id)' is not a whole number"),
+        ("sweep-array", [SMALL, "--batch=0..4"], "'0' is not a whole number"),
+        ("sweep-array", [SMALL, "--batch=8..2"], "backwards"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(tmp_path, script, arguments, complaint):
+    done = shell(JOBS / f"{script}.sbatch", *arguments, cwd=tmp_path, status=2)
+    assert complaint in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_site_file_names_the_program(tmp_path):
+    site = tmp_path / "site.sh"
+    site.write_text("echo $UNSET_AS_IN_MODULE_SYSTEMS; false\nCRITBATCH=/no/such/program\n")
+    done = shell(JOBS / "run.sbatch", SMALL, env={"CRITBATCH_SITE": site}, status=2)
+    assert "cannot find the program /no/such/program" in done.stderr
+
+
+def test_ctrl_c_stops_a_script_in_good_order(tmp_path):
+    archive = tmp_path / "run.h5"
+    command = [JOBS / "run.sbatch", SMALL, "--alpha=1e-9", "--steps=1e9", "-o", archive]
+    with subprocess.Popen(command, env=os.environ | MPI_ENVIRONMENT, start_new_session=True) as job:
+        try:
+            wait_for(lambda: archive.exists() or job.poll() is not None, lambda: "no archive")
+        finally:
+            os.killpg(job.pid, signal.SIGINT)
+        assert job.wait(timeout=300) == 75
+    assert result("show", archive)["status"] == "stopped"
+
+
+@pytest.mark.parametrize("script", ["jobs/quickstart", "tests/run"])
+def test_set_up_names_what_is_missing(tmp_path, script):
+    tools = tmp_path / "bin"
+    tools.mkdir()
+    for name in ("bash", "dirname", "mkdir", "paste", "realpath"):
+        (tools / name).symlink_to(shutil.which(name))
+    bare = {"PATH": tools, "CRITBATCH_BUILD": tmp_path / "build", "CRITBATCH_INSTALL": "none"}
+    message = shell(ROOT / script, env=bare, status=1).stderr
+    for word in ("cmake is not on PATH", "mpirun is not on PATH", "libhdf5-dev", "micromamba"):
+        assert word in message
+    assert "slurm" not in message
