@@ -228,7 +228,7 @@ def test_slurm_takes_the_job(archives, tmp_path):
     with private_slurm() as slurm:
         job = slurm.submit(tmp_path, script)
         (record,) = job.finish()
-    minutes = math.ceil(2 * (plan["seconds"] + plan["setup_seconds"]) / 60) + 2
+    minutes = math.ceil(2 * (plan["seconds"] + plan["setup_seconds"]) / 60) + 4
     assert record["TimeLimit"] == f"00:{minutes:02}:00"
     output = result("show", tmp_path / f"critbatch-run-{job.number}.h5")
     assert (output["machine"]["ranks"], output["runs"][0]["outcome"]) == (2, "reached")

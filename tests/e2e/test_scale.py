@@ -69,7 +69,7 @@ def test_a_stopped_scale_goes_on_and_keeps_its_timings(tmp_path):
     command = ["scale", DATA, "--batch", "1,16", *QUICK, "-o", tmp_path / "scale.h5", "--resume"]
     stopped = result(*command, "--time-limit", "0.000001s", ranks=2, status=75)
     assert stopped["status"] == "stopped"
-    assert grid(stopped["scale"]["points"]) == [(1, 1)]
+    assert grid(stopped["scale"]["points"]) in ([(1, 1)], [(1, 1), (1, 16)])
 
     other = [word if word != DATA else DATA + ",seed=5" for word in command]
     assert "different" in refusal(*other)

@@ -238,10 +238,10 @@ START_TEST(a_deadline_takes_the_cheapest_that_meets_it_with_its_setup) {
 }
 END_TEST
 
-START_TEST(slurm_gets_twice_the_time_and_two_minutes) {
+START_TEST(slurm_gets_twice_the_time_and_four_minutes) {
     cb_node *result = timed(&IDEAL, 1, 0);
     const cb_node *plan = planned(result, &DEFAULTS, 1e8, 1024); /* 160,000 s, and 8 to load */
-    ck_assert_str_eq(cb_get_text(cb_get(plan, "slurm"), "time"), "3-16:56:00");
+    ck_assert_str_eq(cb_get_text(cb_get(plan, "slurm"), "time"), "3-16:58:00");
     ck_assert_double_gt(cb_get_real(plan, "memory_per_rank"), 4e9);
     ck_assert_ptr_nonnull(strstr(cb_get_text(plan, "recommendation"), "Use one rank,"));
     cb_tree_free(&result);
@@ -288,7 +288,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, superlinear_timings_make_no_term_negative);
     tcase_add_test(tests, the_choices_meet_the_closed_form);
     tcase_add_test(tests, a_deadline_takes_the_cheapest_that_meets_it_with_its_setup);
-    tcase_add_test(tests, slurm_gets_twice_the_time_and_two_minutes);
+    tcase_add_test(tests, slurm_gets_twice_the_time_and_four_minutes);
     tcase_add_test(tests, a_given_network_stands_in_for_the_timed_one);
     tcase_add_test(tests, ranks_dealt_round_the_nodes_are_counted_where_they_are);
 }

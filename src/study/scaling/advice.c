@@ -58,10 +58,10 @@ void cb_recommend(cb_context *context, const cb_plan_options *options, cb_node *
     }
 }
 
-/* Slurm's [days-]hours:minutes:seconds. The two minutes are for the launch, and for the warning
- * that comes one minute before the limit. */
+/* Slurm's [days-]hours:minutes:seconds. The four minutes are for the launch, and for the warning
+ * that comes up to two minutes before the limit. */
 static cb_phrase slurm_time(double seconds) {
-    const int64_t minutes = (int64_t)fmin(ceil(CB_JOB_MARGIN * seconds / 60) + 2, 1e12);
+    const int64_t minutes = (int64_t)fmin(ceil(CB_JOB_MARGIN * seconds / 60) + 4, 1e12);
     cb_phrase phrase = {""};
     if (minutes >= 1440) {
         snprintf(phrase.text, sizeof phrase.text, "%" PRId64 "-", minutes / 1440);
@@ -125,7 +125,7 @@ static void say_why(prose *words, const cb_plan_options *options, const cb_node 
     const cb_node *fastest = fastest_efficient(choices, 0);
     const int64_t ranks = cb_get_int(plan, "ranks");
     if (ranks != cb_get_int(first, "ranks")) {
-        SAY(words, " That is %.3g times as fast as %s, an efficiency of %.0f%%.",
+        SAY(words, " That is %.2f times as fast as %s, an efficiency of %.0f%%.",
             cb_get_real(plan, "speedup"), ranks_of(first).text,
             100 * cb_get_real(plan, "efficiency"));
     }
@@ -148,9 +148,11 @@ static void say_why(prose *words, const cb_plan_options *options, const cb_node 
 
 static void say_critical_batch(prose *words, const cb_node *plan) {
     const cb_node *critical = cb_get(plan, "at_b_c");
-    if (!isnan(cb_get_real(critical, "seconds"))) {
+    if (cb_get_int(critical, "batch") == cb_get_int(plan, "batch")) {
+        SAY(words, " The batch is the article's b_c.");
+    } else if (!isnan(cb_get_real(critical, "seconds"))) {
         SAY(words,
-            " At the article's b = b_c = %" PRId64 " it would take %s%s, %.3g times as long.",
+            " At the article's b = b_c = %" PRId64 " it would take %s%s, %.2f times as long.",
             cb_get_int(critical, "batch"), cb_get_bool(critical, "extrapolated") ? "about " : "",
             cb_phrase_seconds(cb_get_real(critical, "seconds")).text,
             cb_get_real(critical, "slowdown"));

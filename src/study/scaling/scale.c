@@ -40,27 +40,29 @@ static cb_status meet(study *self, cb_status mine, void *outcome, size_t size) {
 }
 
 /* `testbed` is NULL on the ranks that are left out. */
-static cb_status time_point(study *self, cb_testbed *testbed, cb_placement placement,
-                            cb_timing_task next) {
-    const cb_node *same = cb_find_timed(cb_get(self->scale, "points"), placement.ranks, next.batch);
-    cb_timing timing = {0};
-    if (same == NULL) {
-        const cb_status mine =
-            testbed == NULL ? CB_OK : cb_time_step(testbed, next.batch, self->most_steps, &timing);
-        CB_TRY(meet(self, mine, &timing, sizeof timing));
-    }
-    cb_node *point = cb_append(next.list);
+static cb_status time_points(study *self, cb_testbed *testbed, cb_placement placement,
+                             cb_timing_task *task) {
+    cb_timing_group *group = &task->group;
+    cb_node *points = cb_get(self->scale, "points");
+    cb_node *list = task->rows_per_rank > 0 ? cb_get(self->scale, "weak_points") : points;
+    const cb_node *same = cb_find_timed(points, placement.ranks, group->batches[0]);
     if (same != NULL) {
-        cb_put_all(point, same);
+        cb_put_all(cb_append(list), same);
     } else {
-        cb_put_placement(point, placement);
-        cb_put_int(point, "batch", next.batch);
-        cb_put_step_cost(point, timing.median);
-        cb_put_real(point, "step_seconds_low", timing.low_seconds);
-        cb_put_real(point, "step_seconds_high", timing.high_seconds);
+        const cb_status mine =
+            testbed == NULL ? CB_OK : cb_time_steps(testbed, self->most_steps, group);
+        CB_TRY(meet(self, mine, group, sizeof *group));
     }
-    if (next.rows_per_rank > 0) {
-        cb_put_int(point, "rows_per_rank", next.rows_per_rank);
+    for (size_t i = 0; same == NULL && i < group->count; i++) {
+        cb_node *point = cb_append(list);
+        cb_put_placement(point, placement);
+        cb_put_int(point, "batch", group->batches[i]);
+        cb_put_step_cost(point, group->timings[i].median);
+        cb_put_real(point, "step_seconds_low", group->timings[i].low_seconds);
+        cb_put_real(point, "step_seconds_high", group->timings[i].high_seconds);
+    }
+    if (task->rows_per_rank > 0) {
+        cb_put_int(cb_item(list, cb_count(list) - 1), "rows_per_rank", task->rows_per_rank);
     }
     return cb_session_check_result(self->session);
 }
@@ -114,7 +116,7 @@ static cb_status time_layout(study *self, cb_testbed *testbed, int64_t ranks, do
     snprintf(label, sizeof label, "timing on %" PRId64 " rank%s", ranks, ranks == 1 ? "" : "s");
     for (cb_timing_task next; cb_next_timing(&self->schedule, self->scale, ranks, &next);) {
         cb_progress(self->context, label, next.done);
-        CB_TRY(time_point(self, testbed, placement, next));
+        CB_TRY(time_points(self, testbed, placement, &next));
         if (self->context->rank == 0) {
             cb_summarize_scale(self->session->result);
         }

@@ -77,17 +77,22 @@ void cb_schedule_batches(cb_schedule *schedule, cb_session *session, const cb_no
 
 bool cb_next_timing(const cb_schedule *schedule, const cb_node *scale, int64_t ranks,
                     cb_timing_task *next) {
-    const size_t strong = schedule->batches.count;
-    const size_t count = strong + CB_WEAK_SERIES;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t share = i < strong ? 0 : schedule->weak_shares[count - 1 - i];
-        *next = (cb_timing_task){.list = cb_get(scale, i < strong ? "points" : "weak_points"),
-                                 .batch = i < strong ? schedule->batches.items[i] : share * ranks,
-                                 .rows_per_rank = share,
-                                 .done = (double)i / (double)count};
-        if (cb_find_timed(next->list, ranks, next->batch) == NULL) {
-            return true;
+    *next = (cb_timing_task){0};
+    cb_timing_group *group = &next->group;
+    for (size_t i = 0; i < schedule->batches.count; i++) {
+        const int64_t batch = schedule->batches.items[i];
+        if (cb_find_timed(cb_get(scale, "points"), ranks, batch) != NULL) {
+            next->done += 1 / (double)schedule->batches.count;
+        } else if (group->count < CB_TIMED_TOGETHER) {
+            group->batches[group->count++] = batch;
         }
     }
-    return false;
+    for (size_t i = CB_WEAK_SERIES; i > 0 && group->count == 0; i--) {
+        const int64_t share = schedule->weak_shares[i - 1];
+        if (cb_find_timed(cb_get(scale, "weak_points"), ranks, share * ranks) == NULL) {
+            next->rows_per_rank = share;
+            group->batches[group->count++] = share * ranks;
+        }
+    }
+    return group->count > 0;
 }

@@ -2,6 +2,7 @@
 #ifndef CB_STUDY_SCALING_SCHEDULE_H
 #define CB_STUDY_SCALING_SCHEDULE_H
 
+#include "study/scaling/timing.h"
 #include "study/session.h"
 
 enum {
@@ -19,19 +20,18 @@ typedef struct cb_schedule {
     int64_t default_batches[CB_MOST_DOUBLINGS];
 } cb_schedule;
 
-/* A point to time. */
+/* Points of one rank count that are to be timed together. */
 typedef struct cb_timing_task {
-    cb_node *list; /* where it belongs */
-    int64_t batch;
-    int64_t rows_per_rank; /* 0 for strong scaling */
-    double done;           /* the share of this rank count's points that come before it */
+    cb_timing_group group;
+    int64_t rows_per_rank; /* of a point of weak scaling, which comes alone; else 0 */
+    double done;           /* the share of this rank count's points that come before them */
 } cb_timing_task;
 
 /* Both record their choice in the result's options. */
 cb_status cb_schedule_ranks(cb_schedule *schedule, cb_session *session);
 void cb_schedule_batches(cb_schedule *schedule, cb_session *session, const cb_node *data);
 
-/* Finds the first point of this rank count that `scale` lacks, if there is one. */
+/* Finds the first points of this rank count that `scale` lacks, if there are any. */
 bool cb_next_timing(const cb_schedule *schedule, const cb_node *scale, int64_t ranks,
                     cb_timing_task *next);
 

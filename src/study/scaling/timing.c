@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 static const double SAMPLE_SECONDS = 0.012;
+static const double GROUP_SECONDS = 0.8;
 
 enum {
     SHORT_SAMPLES = 9 /* of the latency and of the sampler */
@@ -61,31 +62,52 @@ static double time_steps(cb_block *block, int64_t steps) {
     return (cb_clock() - start) / (double)steps;
 }
 
-/* Collective. Warms up, and gives the steps that fill a sample. */
-static int64_t calibrate(const cb_context *context, cb_block *block, int64_t most_steps) {
+/* One batch that is being timed. */
+typedef struct entrant {
+    cb_block *block;
+    int64_t steps; /* in a sample */
+    double sample_seconds;
+    double *samples;
+    cb_step_times times; /* over all samples */
+} entrant;
+
+/* Collective. Warms up, and finds the steps that fill a sample. */
+static void calibrate(const cb_context *context, entrant *batch, int64_t most_steps) {
     for (int64_t steps = 1;; steps *= 4) {
-        double seconds = time_steps(block, steps);
+        double seconds = time_steps(batch->block, steps);
         cb_allreduce(context, &seconds, 1, MPI_DOUBLE, MPI_MAX);
         const double wanted = fmin(ceil(SAMPLE_SECONDS / seconds), (double)most_steps);
         if (wanted <= 4 * (double)steps) {
-            return (int64_t)wanted;
+            batch->steps = (int64_t)wanted;
+            batch->sample_seconds = wanted * seconds;
+            return;
         }
     }
 }
 
-/* Collective. Splits a step of `seconds`, which the block has just been timed at. What is not
- * computing is spent in the allreduce. Further steps, with a barrier before it, tell how much of
- * that is communication; the rest is waiting. So the barrier's own cost enters no figure. */
-static cb_step_cost split_step(const cb_context *context, cb_block *block, int64_t steps,
-                               double seconds) {
+/* Collective. */
+static void take_sample(entrant *batch, size_t index) {
+    if (batch->steps > 1) {
+        time_steps(batch->block, 1); /* brings the ranks into the rhythm of this batch */
+    }
+    cb_block_take_times(batch->block);
+    batch->samples[index] = time_steps(batch->block, batch->steps);
+    const cb_step_times times = cb_block_take_times(batch->block);
+    batch->times.compute_seconds += times.compute_seconds;
+    batch->times.allreduce_seconds += times.allreduce_seconds;
+}
+
+/* Collective. Splits a step of `seconds`. What is not computing is spent in the allreduce. Further
+ * steps, with a barrier before it, tell how much of that is communication; the rest is waiting. So
+ * the barrier's own cost enters no figure. */
+static cb_step_cost split_step(const cb_context *context, const entrant *batch, double seconds) {
     if (context->ranks == 1) {
         return (cb_step_cost){.compute_seconds = seconds};
     }
-    const cb_step_times plain = cb_block_take_times(block);
-    cb_block_time_waiting(block, true);
-    time_steps(block, steps);
-    double times[] = {plain.compute_seconds, plain.allreduce_seconds,
-                      cb_block_take_times(block).allreduce_seconds / (double)steps};
+    cb_block_time_waiting(batch->block, true);
+    time_steps(batch->block, batch->steps);
+    double times[] = {batch->times.compute_seconds, batch->times.allreduce_seconds,
+                      cb_block_take_times(batch->block).allreduce_seconds / (double)batch->steps};
     average_over_ranks(context, times, CB_LENGTH(times));
 
     const double compute = seconds * fmin(1, times[0] / (times[0] + times[1]));
@@ -93,24 +115,7 @@ static cb_step_cost split_step(const cb_context *context, cb_block *block, int64
     return (cb_step_cost){compute, seconds - compute - allreduce, allreduce};
 }
 
-static cb_timing take_samples(const cb_context *context, cb_block *block, int64_t most_steps,
-                              double *samples, size_t count) {
-    const int64_t steps = calibrate(context, block, most_steps);
-    time_steps(block, 1); /* brings the ranks into the rhythm of the steps */
-    cb_block_take_times(block);
-    for (size_t i = 0; i < count; i++) {
-        samples[i] = time_steps(block, steps);
-    }
-    average_over_ranks(context, samples, count);
-    return (cb_timing){
-        .median = split_step(context, block, steps, quantile(samples, count, 0.5)),
-        .low_seconds = quantile(samples, count, 0.25),
-        .high_seconds = quantile(samples, count, 0.75),
-    };
-}
-
-cb_status cb_time_step(cb_testbed *testbed, int64_t batch, int64_t most_steps, cb_timing *timing) {
-    cb_context *context = testbed->context;
+static cb_status create_block(const cb_testbed *testbed, int64_t batch, cb_block **block) {
     /* The arithmetic is that of any step size, but the iterate hardly moves: it neither overflows
      * nor decays into denormal numbers, which are slow. */
     const double alpha = 1e-10 / testbed->stats.max_norm2;
@@ -118,19 +123,52 @@ cb_status cb_time_step(cb_testbed *testbed, int64_t batch, int64_t most_steps, c
                                   .alphas = &alpha,
                                   .alpha_count = 1,
                                   .seed = (uint64_t)testbed->options->seed,
+                                  .first_repeat = batch, /* rows that no other has just cached */
                                   .repeats = 1};
-    const size_t count = (size_t)testbed->options->repeats;
+    return cb_block_create(testbed->engine, &shape, block);
+}
+
+static cb_status time_in_turns(cb_testbed *testbed, int64_t most_steps, entrant *entrants,
+                               cb_timing_group *group) {
+    const cb_context *context = testbed->context;
+    const size_t turns = (size_t)testbed->options->repeats;
+    size_t count = 0;
+    for (double seconds = 0; count < group->count && seconds < GROUP_SECONDS; count++) {
+        CB_TRY(create_block(testbed, group->batches[count], &entrants[count].block));
+        calibrate(context, &entrants[count], most_steps);
+        seconds += (double)turns * entrants[count].sample_seconds;
+    }
+    group->count = count;
+    for (size_t turn = 0; turn < turns; turn++) {
+        for (size_t i = 0; i < count; i++) {
+            take_sample(&entrants[i], turn);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        double *samples = entrants[i].samples;
+        average_over_ranks(context, samples, turns);
+        group->timings[i] = (cb_timing){
+            .median = split_step(context, &entrants[i], quantile(samples, turns, 0.5)),
+            .low_seconds = quantile(samples, turns, 0.25),
+            .high_seconds = quantile(samples, turns, 0.75),
+        };
+    }
+    return CB_OK;
+}
+
+cb_status cb_time_steps(cb_testbed *testbed, int64_t most_steps, cb_timing_group *group) {
     cb_pool pool = {0};
-    double *samples = CB_TAKE(&pool, double, count);
-    cb_block *block = NULL;
-    cb_status status = cb_pool_agree(context, &pool, "the timings");
-    if (status == CB_OK) {
-        status = cb_block_create(testbed->engine, &shape, &block);
+    entrant entrants[CB_TIMED_TOGETHER] = {0};
+    for (size_t i = 0; i < group->count; i++) {
+        entrants[i].samples = CB_TAKE(&pool, double, testbed->options->repeats);
     }
+    cb_status status = cb_pool_agree(testbed->context, &pool, "the timings");
     if (status == CB_OK) {
-        *timing = take_samples(context, block, most_steps, samples, count);
+        status = time_in_turns(testbed, most_steps, entrants, group);
     }
-    cb_block_free(&block);
+    for (size_t i = 0; i < CB_LENGTH(entrants); i++) {
+        cb_block_free(&entrants[i].block);
+    }
     cb_pool_release(&pool);
     return status;
 }

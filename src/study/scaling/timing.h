@@ -21,6 +21,16 @@ typedef struct cb_timing {
     double high_seconds;
 } cb_timing;
 
+enum {
+    CB_TIMED_TOGETHER = 8
+};
+
+typedef struct cb_timing_group {
+    size_t count;
+    int64_t batches[CB_TIMED_TOGETHER];
+    cb_timing timings[CB_TIMED_TOGETHER];
+} cb_timing_group;
+
 /* Collective. The testbed must not move, and must be closed even after a failure. */
 cb_status cb_testbed_open(cb_context *context, const cb_options *options, const cb_kernel *kernel,
                           cb_testbed *testbed);
@@ -28,8 +38,10 @@ cb_status cb_testbed_open(cb_context *context, const cb_options *options, const 
 /* Local. Harmless on a zeroed testbed. */
 void cb_testbed_close(cb_testbed *testbed);
 
-/* Collective. Warms up, then takes --repeats samples of at most `most_steps` steps each. */
-cb_status cb_time_step(cb_testbed *testbed, int64_t batch, int64_t most_steps, cb_timing *timing);
+/* Collective. Times the first of the group's batches and as many more as take about a second in
+ * all, and lowers `count` to their number. Each gets --repeats samples of at most `most_steps`
+ * steps. The batches take turns, so that a slow moment spoils a sample of each, not all of one. */
+cb_status cb_time_steps(cb_testbed *testbed, int64_t most_steps, cb_timing_group *group);
 
 /* Collective. The seconds of an allreduce of one number; NAN on a single rank. */
 double cb_time_latency(const cb_context *context, int64_t most_steps);
