@@ -1,7 +1,6 @@
 #include "data/formats/text/number.h"
 
-#include "data/formats/text/span.h"
-
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -67,14 +66,14 @@ static double divide_exactly(uint64_t digits, int places) {
 }
 
 /* digits · 10^exponent, where that takes a single rounding. */
-static bool scale_exactly(uint64_t digits, int64_t exponent, double *value) {
+static inline bool scale_exactly(uint64_t digits, int64_t exponent, double *value) {
     const int64_t places = exponent < 0 ? -exponent : exponent;
-    if (digits == 0) {
-        *value = 0;
-    } else if (digits <= UINT64_C(1) << 53 && places <= EXACT_POWER_OF_TEN) {
+    if (digits <= UINT64_C(1) << 53 && places <= EXACT_POWER_OF_TEN) {
         /* Both operands are exact (Clinger, "How to read floating point numbers accurately"). */
         const double exact = (double)(int64_t)digits;
         *value = exponent < 0 ? exact / powers_of_ten[places] : exact * powers_of_ten[places];
+    } else if (digits == 0) {
+        *value = 0;
     } else if (places > EXACT_POWER_OF_FIVE) {
         return false;
     } else if (exponent < 0) {
@@ -131,7 +130,7 @@ static inline const char *append_digits(const char *at, const char *end, uint64_
     return at;
 }
 
-static const char *scan_exponent(const char *at, const char *end, int64_t *exponent) {
+static inline const char *scan_exponent(const char *at, const char *end, int64_t *exponent) {
     if (at == end || (*at != 'e' && *at != 'E' && *at != 'd' && *at != 'D')) {
         return at;
     }
@@ -156,7 +155,8 @@ static size_t significant_digits(cb_span digits) {
     return count;
 }
 
-const char *cb_scan_number(const char *at, const char *end, char mark, double *value) {
+__attribute__((always_inline)) static inline const char *
+scan_number(const char *at, const char *end, char mark, double *value) {
     if (at == end) {
         return NULL;
     }
@@ -192,6 +192,30 @@ const char *cb_scan_number(const char *at, const char *end, char mark, double *v
     /* A product, since a branch on the sign of random data is mispredicted half the time. */
     *value = size * (1 - 2 * negative);
     return at;
+}
+
+const char *cb_scan_number(const char *at, const char *end, char mark, double *value) {
+    return scan_number(at, end, mark, value);
+}
+
+size_t cb_scan_numbers(cb_span *text, char mark, char delimiter, double *values, size_t most) {
+    const char *at = text->at;
+    const char *end = text->end;
+    size_t count = 0;
+    for (; count < most; count++) {
+        while (at < end && *at == ' ') {
+            at++;
+        }
+        double value = 0;
+        const char *after = scan_number(at, end, mark, &value);
+        if (after == NULL || after == end || *after != delimiter || isinf(value)) {
+            break;
+        }
+        values[count] = value;
+        at = after + 1;
+    }
+    text->at = at;
+    return count;
 }
 
 const char *cb_scan_count(const char *at, const char *end, int64_t *count) {

@@ -36,7 +36,9 @@ bool cb_cells_next(cb_cells *cells, cb_span *cell) {
         return false;
     }
     const char *end = cells->rest.end;
-    const char *at = skip_padding(cells->rest.at, end, cells->delimiter);
+    const char *at = cells->delimiter == CB_BLANKS
+                         ? cb_skip_blanks(cells->rest.at, end)
+                         : skip_padding(cells->rest.at, end, cells->delimiter);
     /* Only at the start of a cell is a quote more than a character, as in 5" or O"Neil. */
     const char *closing = at < end && *at == '"' ? find_closing_quote(at + 1, end) : NULL;
     const char *after = find_delimiter(closing != NULL ? closing : at, end, cells->delimiter);
@@ -45,7 +47,8 @@ bool cb_cells_next(cb_cells *cells, cb_span *cell) {
     if (cells->was_quoted) {
         *cell = cb_span_trim((cb_span){at + 1, closing});
     }
-    cb_cells_pass(cells, after);
+    cells->is_done = after == end;
+    cells->rest.at = after + !cells->is_done;
     return true;
 }
 

@@ -35,15 +35,6 @@ static inline cb_cells cb_cells_of(cb_span record, char delimiter) {
                       .delimiter = delimiter};
 }
 
-/* Moves on from a cell that ends at `at`, on a delimiter or the record's end. */
-static inline void cb_cells_pass(cb_cells *cells, const char *at) {
-    cells->is_done = at == cells->rest.end;
-    cells->rest.at = at + !cells->is_done;
-    if (cells->delimiter == CB_BLANKS) {
-        cells->rest.at = cb_skip_blanks(cells->rest.at, cells->rest.end);
-    }
-}
-
 /* The next cell, without its quotes and the blanks around it; doubled quotes stay doubled. */
 bool cb_cells_next(cb_cells *cells, cb_span *cell);
 

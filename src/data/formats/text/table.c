@@ -16,23 +16,37 @@ typedef struct row_reader {
     const cb_table *table;
     cb_sink *sink;
     cb_findings findings;
+    uint32_t *runs; /* how many columns from each one on may be read as bare numbers */
     double *values;
     double *sums; /* of each column, with the file's last row taken negatively */
     cb_cursor cursor;
 } row_reader;
 
-/* Nearly every cell is a bare number, which needs no search for its end. */
-static inline bool take_bare_number(cb_cells *cells, char mark, double *value) {
-    const char *end = cells->rest.end;
-    const char *after = cb_scan_number(cells->rest.at, end, mark, value);
-    if (after == NULL || (after < end && *after != cells->delimiter) || isinf(*value)) {
-        return false;
+/* Nearly every cell is a bare number, which needs no search for its end. Reads those from `column`
+ * on, and gives the first column that is left. */
+static size_t read_bare_numbers(row_reader *reader, cb_cells *cells, size_t column) {
+    const size_t end =
+        column + cb_scan_numbers(&cells->rest, reader->table->decimal.mark, cells->delimiter,
+                                 reader->values + column, reader->runs[column]);
+    uint32_t *traits = reader->findings.traits;
+    for (size_t j = column; j < end; j++) {
+        traits[j] |= CB_CELL_UNITLESS;
     }
-    cb_cells_pass(cells, after);
-    return true;
+    return end;
 }
 
-static bool read_other_cell(row_reader *reader, size_t column, cb_span cell) {
+static void find_runs(const row_reader *reader) {
+    const cb_table *table = reader->table;
+    /* A mark that is the delimiter too stands only in quotes. */
+    if (table->decimal.certainty == CB_MARK_UNKNOWN || table->decimal.mark == table->delimiter) {
+        return;
+    }
+    for (size_t j = table->columns; j-- > 0;) {
+        reader->runs[j] = cb_sink_wants(reader->sink, j) ? reader->runs[j + 1] + 1 : 0;
+    }
+}
+
+static bool read_cell(row_reader *reader, size_t column, cb_span cell) {
     cb_lines *lines = &reader->cursor.lines;
     const bool *is_blank = lines->source->is_blank;
     if (!cb_sink_wants(reader->sink, column)) {
@@ -67,19 +81,14 @@ static bool refuse_length(row_reader *reader, size_t count) {
 
 static bool read_row(row_reader *reader) {
     const cb_table *table = reader->table;
-    /* A mark that is the delimiter too stands only in quotes. */
-    const char mark = table->decimal.mark;
-    const bool may_hurry = table->decimal.certainty != CB_MARK_UNKNOWN && mark != table->delimiter;
     cb_cells cells = cb_cells_of(reader->cursor.lines.line, table->delimiter);
     cb_span cell;
-    size_t count = 0;
-    for (; count < table->columns && !cells.is_done; count++) {
-        if (may_hurry && cb_sink_wants(reader->sink, count) &&
-            take_bare_number(&cells, mark, &reader->values[count])) {
-            reader->findings.traits[count] |= CB_CELL_UNITLESS;
-        } else if (cb_cells_next(&cells, &cell) && !read_other_cell(reader, count, cell)) {
+    size_t count = read_bare_numbers(reader, &cells, 0);
+    while (count < table->columns && cb_cells_next(&cells, &cell)) {
+        if (!read_cell(reader, count, cell)) {
             return false;
         }
+        count = read_bare_numbers(reader, &cells, count + 1);
     }
     bool has_surplus = false;
     for (; cb_cells_next(&cells, &cell); count++) {
@@ -118,6 +127,7 @@ static void warn_of_total(cb_context *context, const cb_source *source, row_read
 }
 
 static cb_status read_rows(cb_context *context, cb_source *source, row_reader *reader) {
+    find_runs(reader);
     cb_cursor *cursor = &reader->cursor;
     cb_cursor_open(cursor, context, source, &reader->table->survey, reader->sink->first_row,
                    reader->sink->end_row);
@@ -137,6 +147,7 @@ cb_status cb_table_read(cb_context *context, cb_source *source, cb_sink *sink) {
     cb_pool pool = {0};
     row_reader reader = {.table = table, .sink = sink};
     reader.findings = cb_findings_take(&pool, table->columns);
+    reader.runs = CB_TAKE(&pool, uint32_t, table->columns + 1);
     reader.values = CB_TAKE(&pool, double, table->columns);
     reader.sums = CB_TAKE(&pool, double, table->columns);
     cb_status status = cb_pool_agree(context, &pool, "a row of a table");
