@@ -44,6 +44,8 @@ def test_times_of_day_are_not_entries(tmp_path, text):
         (SVM + "1,2 2:1\n", "line 4: '1,2' is several labels"),
         (SVM + "2:1 3:1\n", "line 4: the row has no label"),
         (GENERAL + "2 2 2\n1 1 1\n", "truncated"),
+        ("```\n" + GENERAL + "1 1 1\n1 1 1\n", "banner"),
+        (GENERAL.replace(" ", "\N{NO-BREAK SPACE}") + "1 1 1\n1 1 1\n", "banner"),
         (GENERAL + "2 2 1\n1 1 1\n2 2 1\n", "but 2 follow"),
         (GENERAL + "2 2 1\n0 1 1\n", "line 3: '0 1 1' lies outside"),
         (GENERAL + "2 2 1\n1 1 1 0\n", "line 3: '1 1 1 0' has more numbers"),

@@ -38,20 +38,25 @@ static bool find_banner(cb_lines *lines, cb_span *rest) {
     return false;
 }
 
+/* A banner that is skipped, damaged or out of place still tells that the rest is no table. */
 static bool recognise(const cb_source *source, const char *head, size_t size) {
-    /* A banner among the skipped lines still tells that the rest is no table. */
-    const cb_source unskipped = {0};
-    cb_lines top = cb_lines_in_head(&unskipped, head, size);
+    const char *end = head + size;
+    for (const char *at = head; (at = memchr(at, '%', (size_t)(end - at))) != NULL; at++) {
+        cb_span text = {at, end};
+        if (cb_span_take_prefix(&text, "%matrixmarket")) {
+            return true;
+        }
+    }
     cb_lines lines = cb_lines_in_head(source, head, size);
     cb_span rest;
-    return find_banner(&top, &rest) || find_banner(&lines, &rest);
+    return find_banner(&lines, &rest);
 }
 
 static bool read_banner(cb_lines *lines, cb_source *source, market *file) {
     cb_span rest;
     if (!find_banner(lines, &rest)) {
-        return cb_lines_refuse(lines,
-                               "--skip-lines passes over the MatrixMarket banner; leave it out");
+        return cb_lines_refuse(lines, "no sound MatrixMarket banner comes before this; it must be "
+                                      "the first line that --skip-lines leaves, in plain ASCII");
     }
     const cb_span object = cb_span_take_word(&rest);
     const cb_span layout = cb_span_take_word(&rest);
