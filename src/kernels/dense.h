@@ -5,11 +5,21 @@
 #include "kernels/kernel.h"
 #include "kernels/vector.h"
 
+/* Registers hold a band of rows against a few vectors: 12 sums and their operands fill AVX2's 16.
+ */
 enum {
-    BAND = 4,        /* rows that share each load of the vector or the sum */
-    MOST_CHAINS = 4, /* independent sums for one row, to hide the latency of an addition */
+    BAND = 4,        /* the most rows */
+    DEPTH = 3,       /* the most vectors */
+    MOST_CHAINS = 4, /* independent sums for one product, to hide the latency of an addition */
     CACHE_LINE = 64
 };
+
+/* Constants wherever they are used, so that each combination is compiled into its own loop. */
+typedef struct shape {
+    cb_row_type type;
+    size_t height; /* rows */
+    size_t depth;  /* vectors */
+} shape;
 
 /* Up to BAND rows, and the part of as many later rows to prefetch while passing over them. */
 typedef struct band {
@@ -47,95 +57,135 @@ SPECIALISED void prefetch_later(cb_row_type type, size_t height, const band *at,
     }
 }
 
-SPECIALISED void dot_band(cb_row_type type, size_t height, const cb_picks *picks, size_t first,
-                          const double *vector, double *products) {
-    const band at = band_at(type, height, picks, first, 0);
+SPECIALISED void dot_lanes(shape is, const band *at, const double *vectors, size_t stride,
+                           size_t column, lanes sums[BAND][DEPTH]) {
+    UNROLLED for (size_t i = 0; i < is.height; i++) {
+        const lanes values = values_at(is.type, at->rows[i], column);
+        UNROLLED for (size_t v = 0; v < is.depth; v++) {
+            sums[i][v] += values * load(vectors + v * stride + column);
+        }
+    }
+}
+
+SPECIALISED void dot_band(shape is, const band *at, const cb_picks *picks, const double *vectors,
+                          size_t stride, double *products) {
     const size_t columns = picks->rows->columns;
-    const size_t chains = height == 1 ? MOST_CHAINS : 2;
-    lanes sums[BAND][MOST_CHAINS] = {{{0}}};
+    const size_t chains = is.height == 1 ? MOST_CHAINS : is.depth == 1 ? 2 : 1;
+    lanes sums[MOST_CHAINS][BAND][DEPTH] = {{{{0}}}};
     size_t j = 0;
     for (; j + chains * LANES <= columns; j += chains * LANES) {
-        prefetch_later(type, height, &at, j, chains * LANES);
+        prefetch_later(is.type, is.height, at, j, chains * LANES);
         UNROLLED for (size_t chain = 0; chain < chains; chain++) {
-            const lanes part = load(vector + j + chain * LANES);
-            UNROLLED for (size_t i = 0; i < height; i++) {
-                sums[i][chain] += values_at(type, at.rows[i], j + chain * LANES) * part;
+            dot_lanes(is, at, vectors, stride, j + chain * LANES, sums[chain]);
+        }
+    }
+    prefetch_later(is.type, is.height, at, j, 2);
+    for (; j + LANES <= columns; j += LANES) {
+        dot_lanes(is, at, vectors, stride, j, sums[0]);
+    }
+    UNROLLED for (size_t v = 0; v < is.depth; v++) {
+        UNROLLED for (size_t i = 0; i < is.height; i++) {
+            UNROLLED for (size_t chain = 1; chain < chains; chain++) {
+                sums[0][i][v] += sums[chain][i][v];
+            }
+            products[v * picks->count + i] = sum_of_lanes(sums[0][i][v]);
+        }
+    }
+    for (; j < columns; j++) {
+        UNROLLED for (size_t v = 0; v < is.depth; v++) {
+            UNROLLED for (size_t i = 0; i < is.height; i++) {
+                products[v * picks->count + i] +=
+                    value_at(is.type, at->rows[i], j) * vectors[v * stride + j];
             }
         }
     }
-    prefetch_later(type, height, &at, j, 2);
-    for (; j + LANES <= columns; j += LANES) {
-        UNROLLED for (size_t i = 0; i < height; i++) {
-            sums[i][0] += values_at(type, at.rows[i], j) * load(vector + j);
+}
+
+SPECIALISED void add_lanes(shape is, const band *at, double factors[BAND][DEPTH], size_t stride,
+                           size_t column, double *sums) {
+    lanes parts[DEPTH] = {{0}};
+    UNROLLED for (size_t v = 0; v < is.depth; v++) {
+        parts[v] = load(sums + v * stride + column);
+    }
+    UNROLLED for (size_t i = 0; i < is.height; i++) {
+        const lanes values = values_at(is.type, at->rows[i], column);
+        UNROLLED for (size_t v = 0; v < is.depth; v++) {
+            parts[v] += factors[i][v] * values;
         }
     }
-    UNROLLED for (size_t i = 0; i < height; i++) {
-        UNROLLED for (size_t chain = 1; chain < chains; chain++) {
-            sums[i][0] += sums[i][chain];
-        }
-        double product = sum_of_lanes(sums[i][0]);
-        for (size_t last = j; last < columns; last++) {
-            product += value_at(type, at.rows[i], last) * vector[last];
-        }
-        products[first + i] = product;
+    UNROLLED for (size_t v = 0; v < is.depth; v++) {
+        store(sums + v * stride + column, parts[v]);
     }
 }
 
-SPECIALISED void add_lanes(cb_row_type type, size_t height, const band *at, const double *factors,
-                           size_t column, double *sum) {
-    lanes part = load(sum + column);
-    UNROLLED for (size_t i = 0; i < height; i++) {
-        part += factors[i] * values_at(type, at->rows[i], column);
-    }
-    store(sum + column, part);
-}
-
-SPECIALISED void add_band(cb_row_type type, size_t height, const cb_picks *picks, size_t first,
-                          const double *all_factors, double *sum) {
-    const band at = band_at(type, height, picks, first, 1);
+SPECIALISED void add_band(shape is, const band *at, const cb_picks *picks,
+                          const double *all_factors, size_t stride, double *sums) {
     const size_t columns = picks->rows->columns;
-    const size_t stride = (size_t)MOST_CHAINS * LANES;
-    double factors[BAND] = {0}; /* a copy, which the stores to `sum` cannot touch */
-    UNROLLED for (size_t i = 0; i < height; i++) {
-        factors[i] = all_factors[first + i];
+    const size_t span = (size_t)MOST_CHAINS * LANES;
+    double factors[BAND][DEPTH] = {{0}}; /* a copy, which the stores to `sums` cannot touch */
+    UNROLLED for (size_t v = 0; v < is.depth; v++) {
+        UNROLLED for (size_t i = 0; i < is.height; i++) {
+            factors[i][v] = all_factors[v * picks->count + i];
+        }
     }
     size_t j = 0;
-    for (; j + stride <= columns; j += stride) {
-        prefetch_later(type, height, &at, j, stride);
-        UNROLLED for (size_t part = 0; part < stride; part += LANES) {
-            add_lanes(type, height, &at, factors, j + part, sum);
+    for (; j + span <= columns; j += span) {
+        prefetch_later(is.type, is.height, at, j, span);
+        UNROLLED for (size_t part = 0; part < span; part += LANES) {
+            add_lanes(is, at, factors, stride, j + part, sums);
         }
     }
-    prefetch_later(type, height, &at, j, 2);
+    prefetch_later(is.type, is.height, at, j, 2);
     for (; j + LANES <= columns; j += LANES) {
-        add_lanes(type, height, &at, factors, j, sum);
+        add_lanes(is, at, factors, stride, j, sums);
     }
     for (; j < columns; j++) {
-        UNROLLED for (size_t i = 0; i < height; i++) {
-            sum[j] += factors[i] * value_at(type, at.rows[i], j);
+        UNROLLED for (size_t v = 0; v < is.depth; v++) {
+            UNROLLED for (size_t i = 0; i < is.height; i++) {
+                sums[v * stride + j] += factors[i][v] * value_at(is.type, at->rows[i], j);
+            }
         }
     }
 }
 
-SPECIALISED void dot_rows(cb_row_type type, const cb_picks *picks, const double *vector,
-                          double *products) {
-    size_t i = 0;
-    for (; i + BAND <= picks->count; i += BAND) {
-        dot_band(type, BAND, picks, i, vector, products);
-    }
-    for (; i < picks->count; i++) {
-        dot_band(type, 1, picks, i, vector, products);
+/* `dot` and `add` cut their work up alike. `in` and `out` are their first and last arrays. */
+typedef enum pass {
+    DOT,
+    ADD
+} pass;
+
+SPECIALISED void over_band(pass which, shape is, const cb_picks *picks, size_t row,
+                           const double *in, size_t stride, double *out) {
+    const band at = band_at(is.type, is.height, picks, row, which);
+    if (which == DOT) {
+        dot_band(is, &at, picks, in, stride, out + row);
+    } else {
+        add_band(is, &at, picks, in + row, stride, out);
     }
 }
 
-SPECIALISED void add_rows(cb_row_type type, const cb_picks *picks, const double *factors,
-                          double *sum) {
-    size_t i = 0;
-    for (; i + BAND <= picks->count; i += BAND) {
-        add_band(type, BAND, picks, i, factors, sum);
+SPECIALISED void over_rows(pass which, cb_row_type type, size_t depth, const cb_picks *picks,
+                           const double *in, size_t stride, double *out) {
+    size_t row = 0;
+    for (; row + BAND <= picks->count; row += BAND) {
+        over_band(which, (shape){type, BAND, depth}, picks, row, in, stride, out);
     }
-    for (; i < picks->count; i++) {
-        add_band(type, 1, picks, i, factors, sum);
+    for (; row < picks->count; row++) {
+        over_band(which, (shape){type, 1, depth}, picks, row, in, stride, out);
+    }
+}
+
+SPECIALISED void over_vectors(pass which, cb_row_type type, const cb_picks *picks, const double *in,
+                              size_t count, size_t stride, double *out) {
+    for (; count >= DEPTH; count -= DEPTH) {
+        over_rows(which, type, DEPTH, picks, in, stride, out);
+        in += DEPTH * (which == DOT ? stride : picks->count);
+        out += DEPTH * (which == DOT ? picks->count : stride);
+    }
+    if (count == 2) {
+        over_rows(which, type, 2, picks, in, stride, out);
+    } else if (count == 1) {
+        over_rows(which, type, 1, picks, in, stride, out);
     }
 }
 

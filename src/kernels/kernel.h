@@ -25,11 +25,15 @@ typedef struct cb_column_view {
     const double *scales;
 } cb_column_view;
 
+/* Both `dot` and `add` work on `count` vectors, `stride` doubles apart, and their products and
+ * factors are vectors × rows. */
 typedef struct cb_row_functions {
-    /* products[i] = row i · vector */
-    void (*dot)(const cb_picks *picks, const double *vector, double *products);
-    /* sum += Σ factors[i] · row i */
-    void (*add)(const cb_picks *picks, const double *factors, double *sum);
+    /* products[v][i] = row i · vectors[v] */
+    void (*dot)(const cb_picks *picks, const double *vectors, size_t count, size_t stride,
+                double *products);
+    /* sums[v] += Σ factors[v][i] · row i */
+    void (*add)(const cb_picks *picks, const double *factors, size_t count, size_t stride,
+                double *sums);
     /* Copies the rows into count × columns doubles. NULL for sparse rows. */
     void (*gather)(const cb_picks *picks, double *tile);
 } cb_row_functions;

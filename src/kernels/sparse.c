@@ -1,6 +1,7 @@
 #include "kernels/sparse.h"
 
 enum {
+    AT_ONCE = 4, /* independent sums */
     VALUES_IN_LINE = 8,
     INDICES_IN_LINE = 16,
     MOST_PREFETCHED = 128 /* entries; the processor follows a longer row by itself */
@@ -21,39 +22,53 @@ static inline __attribute__((always_inline)) void prefetch_row(const cb_rows *ro
     __builtin_prefetch((const double *)rows->values + end);
 }
 
-void cb_sparse_dot(const cb_picks *picks, const double *vector, double *products) {
-    const cb_rows *rows = picks->rows;
+static inline double dot_row(const cb_rows *rows, size_t row, const double *vector) {
     const double *values = rows->values;
-    const uint32_t *indices = rows->indices;
-    for (size_t i = 0; i < picks->count; i++) {
-        /* Where a row lies must itself be fetched before the row can be. */
-        __builtin_prefetch(rows->starts + picks->numbers[i + 2 * picks->ahead]);
-        prefetch_row(rows, picks->numbers[i + picks->ahead]);
+    const size_t end = rows->starts[row + 1];
+    size_t k = rows->starts[row];
+    double sums[AT_ONCE] = {0};
+    for (; k + AT_ONCE <= end; k += AT_ONCE) {
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            sums[i] += values[k + i] * vector[rows->indices[k + i]];
+        }
+    }
+    for (; k < end; k++) {
+        sums[0] += values[k] * vector[rows->indices[k]];
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
 
-        size_t k = rows->starts[picks->numbers[i]];
-        const size_t end = rows->starts[picks->numbers[i] + 1];
-        double even = 0;
-        double odd = 0;
-        for (; k + 2 <= end; k += 2) {
-            even += values[k] * vector[indices[k]];
-            odd += values[k + 1] * vector[indices[k + 1]];
-        }
-        if (k < end) {
-            even += values[k] * vector[indices[k]];
-        }
-        products[i] = even + odd;
+static void add_row(const cb_rows *rows, size_t row, double factor, double *sum) {
+    const double *values = rows->values;
+    const size_t end = rows->starts[row + 1];
+#pragma GCC unroll 4
+    for (size_t k = rows->starts[row]; k < end; k++) {
+        sum[rows->indices[k]] += factor * values[k];
     }
 }
 
-void cb_sparse_add(const cb_picks *picks, const double *factors, double *sum) {
-    const cb_rows *rows = picks->rows;
-    const double *values = rows->values;
-    const uint32_t *indices = rows->indices;
+void cb_sparse_dot(const cb_picks *picks, const double *vectors, size_t count, size_t stride,
+                   double *products) {
     for (size_t i = 0; i < picks->count; i++) {
-        const double factor = factors[i];
-        const size_t end = rows->starts[picks->numbers[i] + 1];
-        for (size_t k = rows->starts[picks->numbers[i]]; k < end; k++) {
-            sum[indices[k]] += factor * values[k];
+        /* Where a row lies must itself be fetched before the row can be. */
+        __builtin_prefetch(picks->rows->starts + picks->numbers[i + 2 * picks->ahead]);
+        prefetch_row(picks->rows, picks->numbers[i + picks->ahead]);
+        products[i] = dot_row(picks->rows, picks->numbers[i], vectors);
+    }
+    for (size_t v = 1; v < count; v++) {
+        for (size_t i = 0; i < picks->count; i++) {
+            products[v * picks->count + i] =
+                dot_row(picks->rows, picks->numbers[i], vectors + v * stride);
+        }
+    }
+}
+
+void cb_sparse_add(const cb_picks *picks, const double *factors, size_t count, size_t stride,
+                   double *sums) {
+    for (size_t v = 0; v < count; v++) {
+        for (size_t i = 0; i < picks->count; i++) {
+            add_row(picks->rows, picks->numbers[i], factors[v * picks->count + i],
+                    sums + v * stride);
         }
     }
 }

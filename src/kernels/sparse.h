@@ -5,7 +5,9 @@
 
 #include "kernels/kernel.h"
 
-void cb_sparse_dot(const cb_picks *picks, const double *vector, double *products);
-void cb_sparse_add(const cb_picks *picks, const double *factors, double *sum);
+void cb_sparse_dot(const cb_picks *picks, const double *vectors, size_t count, size_t stride,
+                   double *products);
+void cb_sparse_add(const cb_picks *picks, const double *factors, size_t count, size_t stride,
+                   double *sums);
 
 #endif

@@ -10,11 +10,13 @@
 #include "kernels/sparse.h"
 
 #define DEFINE_ROW_FUNCTIONS(name, type)                                                           \
-    static void dot_##name(const cb_picks *picks, const double *vector, double *products) {        \
-        dot_rows(type, picks, vector, products);                                                   \
+    static void dot_##name(const cb_picks *picks, const double *vectors, size_t count,             \
+                           size_t stride, double *products) {                                      \
+        over_vectors(DOT, type, picks, vectors, count, stride, products);                          \
     }                                                                                              \
-    static void add_##name(const cb_picks *picks, const double *factors, double *sum) {            \
-        add_rows(type, picks, factors, sum);                                                       \
+    static void add_##name(const cb_picks *picks, const double *factors, size_t count,             \
+                           size_t stride, double *sums) {                                          \
+        over_vectors(ADD, type, picks, factors, count, stride, sums);                              \
     }                                                                                              \
     static void gather_##name(const cb_picks *picks, double *tile) {                               \
         gather_rows(type, picks, tile);                                                            \

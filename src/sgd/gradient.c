@@ -7,9 +7,10 @@
 #include <cblas.h>
 
 enum {
-    /* With fewer rows or vectors than these, GEMM spends more on packing than it saves. */
+    /* With fewer rows or vectors than these, GEMM loses to the kernel: it copies both first, and
+     * cannot fetch the next rows meanwhile. */
     GEMM_ROWS = 8,
-    GEMM_VECTORS = 4
+    GEMM_VECTORS = 32
 };
 
 bool cb_uses_gemm(const cb_engine *engine, size_t rows, size_t vectors) {
@@ -28,10 +29,7 @@ static inline void multiply_stored(cb_block *block, const cb_picks *picks, size_
                     (int)engine->stride, block->tile, columns, 0, block->products, rows);
         return;
     }
-    for (size_t v = 0; v < count; v++) {
-        engine->row_functions->dot(picks, scaled + v * engine->stride,
-                                   block->products + v * picks->count);
-    }
+    engine->row_functions->dot(picks, scaled, count, engine->stride, block->products);
 }
 
 /* Follows multiply_stored, whose tile it uses again. The products have become the rows' factors. */
@@ -44,10 +42,7 @@ static void add_stored(cb_block *block, const cb_picks *picks, size_t count, dou
                     block->products, rows, block->tile, columns, 1, sums, (int)engine->stride);
         return;
     }
-    for (size_t v = 0; v < count; v++) {
-        engine->row_functions->add(picks, block->products + v * picks->count,
-                                   sums + v * engine->stride);
-    }
+    engine->row_functions->add(picks, block->products, count, engine->stride, sums);
 }
 
 /* What the offsets and the intercept add to every product with one vector. */

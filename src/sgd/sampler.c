@@ -120,7 +120,7 @@ static void halve(cb_draw *draw, cb_interval whole) {
     visit_if_needed(draw, (cb_interval){whole.low, left, whole.depth + 1});
 }
 
-static size_t draw_leaf(const cb_draw *draw, cb_interval leaf, size_t *places) {
+static inline size_t draw_leaf(const cb_draw *draw, cb_interval leaf, size_t *places) {
     const cb_sampler sampler = *draw->sampler;
     size_t kept = 0;
     for (uint64_t i = 0; i < leaf.count; i += 2) {
@@ -136,6 +136,10 @@ static size_t draw_leaf(const cb_draw *draw, cb_interval leaf, size_t *places) {
 }
 
 static size_t draw_independent(cb_draw *draw, size_t *places, size_t room) {
+    if (draw->pending > 0 && draw->batch <= CB_DRAW_LEAF) { /* a short cut, with the same result */
+        draw->pending = 0;
+        return draw_leaf(draw, (cb_interval){0, draw->batch, 0}, places);
+    }
     size_t kept = 0;
     while (draw->pending > 0) {
         const cb_interval next = draw->intervals[draw->pending - 1];

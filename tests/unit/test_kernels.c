@@ -14,6 +14,7 @@ static const cb_kernel eight_lanes = CB_KERNEL_CALLED("eight lanes");
 enum {
     ROWS = 5,
     MOST_PICKS = 9,
+    MOST_VECTORS = 7,
     AHEAD = 4,
     MOST_COLUMNS = 300,
     GUARD = 8 /* doubles past the end of an output, which must stay as they are */
@@ -72,36 +73,50 @@ static cb_rows random_rows(cb_row_type type, size_t columns, double *plain) {
     return rows;
 }
 
-static void check_row_functions(const cb_kernel *kernel, const cb_picks *picks,
-                                const double *plain) {
-    const cb_row_functions *functions = &kernel->for_rows[picks->rows->type];
+static void check_products_and_sums(const cb_kernel *kernel, const cb_picks *picks,
+                                    const double *plain, size_t count) {
     const size_t columns = picks->rows->columns;
-    double vector[MOST_COLUMNS + GUARD];
-    double factors[MOST_PICKS];
-    cb_random_gaussians(1, picks->count, vector, columns + GUARD);
-    cb_random_gaussians(2, picks->count, factors, MOST_PICKS);
-
-    double right_products[MOST_PICKS + GUARD] = {0};
-    double right_sum[MOST_COLUMNS + GUARD];
-    double right_tile[MOST_PICKS * MOST_COLUMNS + GUARD] = {0};
-    memcpy(right_sum, vector, (columns + GUARD) * sizeof *vector);
-    for (size_t i = 0; i < picks->count; i++) {
-        for (size_t j = 0; j < columns; j++) {
-            const double value = plain[picks->numbers[i] * columns + j];
-            right_products[i] += value * vector[j];
-            right_sum[j] += factors[i] * value;
-            right_tile[i * columns + j] = value;
+    const size_t stride = columns + GUARD;
+    double vectors[MOST_VECTORS * (MOST_COLUMNS + GUARD)];
+    double right_sums[MOST_VECTORS * (MOST_COLUMNS + GUARD)];
+    double factors[MOST_VECTORS * MOST_PICKS];
+    double right_products[MOST_VECTORS * MOST_PICKS + GUARD] = {0};
+    for (size_t k = 0; k < count * stride; k++) {
+        vectors[k] = right_sums[k] = cb_uniform(cb_philox(1, k, 0).low) - 0.5;
+    }
+    cb_random_gaussians(2, 0, factors, count * picks->count);
+    for (size_t v = 0; v < count; v++) {
+        for (size_t i = 0; i < picks->count; i++) {
+            const double *row = plain + picks->numbers[i] * columns;
+            for (size_t j = 0; j < columns; j++) {
+                right_products[v * picks->count + i] += row[j] * vectors[v * stride + j];
+                right_sums[v * stride + j] += factors[v * picks->count + i] * row[j];
+            }
         }
     }
 
-    double products[MOST_PICKS + GUARD] = {0};
-    functions->dot(picks, vector, products);
-    expect(kernel, "dot", products, right_products, picks->count + GUARD);
-    functions->add(picks, factors, vector);
-    expect(kernel, "add", vector, right_sum, columns + GUARD);
+    const cb_row_functions *functions = &kernel->for_rows[picks->rows->type];
+    double products[MOST_VECTORS * MOST_PICKS + GUARD] = {0};
+    functions->dot(picks, vectors, count, stride, products);
+    expect(kernel, "dot", products, right_products, count * picks->count + GUARD);
+    functions->add(picks, factors, count, stride, vectors);
+    expect(kernel, "add", vectors, right_sums, count * stride);
+}
+
+static void check_row_functions(const cb_kernel *kernel, const cb_picks *picks,
+                                const double *plain) {
+    for (size_t count = 0; count <= MOST_VECTORS; count++) {
+        check_products_and_sums(kernel, picks, plain, count);
+    }
     if (picks->rows->type != CB_ROWS_SPARSE) {
+        const size_t columns = picks->rows->columns;
         double tile[MOST_PICKS * MOST_COLUMNS + GUARD] = {0};
-        functions->gather(picks, tile);
+        double right_tile[MOST_PICKS * MOST_COLUMNS + GUARD] = {0};
+        for (size_t i = 0; i < picks->count; i++) {
+            memcpy(right_tile + i * columns, plain + picks->numbers[i] * columns,
+                   columns * sizeof *plain);
+        }
+        kernel->for_rows[picks->rows->type].gather(picks, tile);
         expect(kernel, "gather", tile, right_tile, picks->count * columns + GUARD);
     }
 }

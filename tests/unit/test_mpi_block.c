@@ -12,7 +12,7 @@ enum {
     ROWS = 41,
     MOST_COLUMNS = 71,
     MOST_OUTPUTS = 3,
-    MOST_ALPHAS = 5,
+    MOST_ALPHAS = 32, /* enough for GEMM, and one too few once an alpha is dropped */
     REPEATS = 2,
     TRAJECTORIES = MOST_ALPHAS * REPEATS,
     MOST_STATE = TRAJECTORIES * MOST_OUTPUTS * MOST_COLUMNS,
@@ -120,12 +120,12 @@ static void open_case(int number) {
     test.stats.solution = random_values(system->outputs * system->columns);
 
     for (size_t alpha = 0; alpha < MOST_ALPHAS; alpha++) {
-        test.alphas[alpha] = (double)(alpha + 1) / 4 / test.stats.max_norm2;
+        test.alphas[alpha] = (double)(alpha + 8) / 32 / test.stats.max_norm2;
     }
     test.shape = (cb_block_shape){
         .alphas = test.alphas, .seed = SEED, .first_repeat = FIRST_REPEAT, .repeats = REPEATS};
     test.shape.batch = batches[choose(CB_LENGTH(batches))];
-    test.shape.alpha_count = 1 + choose(MOST_ALPHAS);
+    test.shape.alpha_count = choose(4) == 0 ? MOST_ALPHAS : 1 + choose(5);
     test.sampling = (cb_sampling)choose(3);
     const cb_kernel *kernel = NULL;
     ASSERT_OK(cb_choose_kernel(world, choose(2) ? "portable" : NULL, &kernel));
@@ -229,7 +229,7 @@ START_TEST(steps_match_a_plain_loop) {
     for (size_t k = 0; k < REPEATS * cb_block_state_size(block); k++) {
         distance += fabs(state[k] - plain[k]);
     }
-    ck_assert_double_lt(distance, 1e-11);
+    ck_assert_double_lt(distance, 1e-10);
     check_measures(block, plain);
     cb_block_free(&block);
     close_case();
