@@ -49,16 +49,14 @@ static void add_row(const cb_rows *rows, size_t row, double factor, double *sum)
 
 void cb_sparse_dot(const cb_picks *picks, const double *vectors, size_t count, size_t stride,
                    double *products) {
-    for (size_t i = 0; i < picks->count; i++) {
-        /* Where a row lies must itself be fetched before the row can be. */
-        __builtin_prefetch(picks->rows->starts + picks->numbers[i + 2 * picks->ahead]);
-        prefetch_row(picks->rows, picks->numbers[i + picks->ahead]);
-        products[i] = dot_row(picks->rows, picks->numbers[i], vectors);
-    }
-    for (size_t v = 1; v < count; v++) {
+    for (size_t v = 0; v < count; v++, vectors += stride) {
         for (size_t i = 0; i < picks->count; i++) {
-            products[v * picks->count + i] =
-                dot_row(picks->rows, picks->numbers[i], vectors + v * stride);
+            if (v == 0) {
+                /* Where a row lies must itself be fetched before the row can be. */
+                __builtin_prefetch(picks->rows->starts + picks->numbers[i + 2 * picks->ahead]);
+                prefetch_row(picks->rows, picks->numbers[i + picks->ahead]);
+            }
+            *products++ = dot_row(picks->rows, picks->numbers[i], vectors);
         }
     }
 }
