@@ -65,6 +65,15 @@ def garbled(studies, path):
     return "damaged"
 
 
+def zeroed(studies, path):
+    """The HDF5 library would never return from this one."""
+    content = bytearray(studies.path("run").read_bytes())
+    place = content.index(b"GCOL") + 200
+    content[place : place + 512] = bytes(512)
+    path.write_bytes(content)
+    return "damaged"
+
+
 def uneven(studies, path):
     with h5py.File(studies.altered("run", path, {}), "r+") as file:
         del file["runs/0000/loss"]
@@ -73,7 +82,7 @@ def uneven(studies, path):
 
 
 @pytest.mark.parametrize(
-    "make", [missing, directory, pipe, empty, foreign, newer, cut_short, garbled, uneven]
+    "make", [missing, directory, pipe, empty, foreign, newer, cut_short, garbled, zeroed, uneven]
 )
 def test_a_bad_archive_is_refused_before_anything_is_written(make, studies, tmp_path, capfd):
     reason = make(studies, tmp_path / "bad.h5")

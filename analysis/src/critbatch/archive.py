@@ -12,6 +12,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from critbatch.heaps import heaps_are_sound
 from critbatch.node import Node, Scalar
 
 FORMAT_VERSION = 1
@@ -89,8 +90,10 @@ def _read(path: str) -> Node:
     try:
         # The program replaces an archive by renaming, so a reader needs no lock.
         with h5py.File(path, "r", locking=False) as file:
-            _check_format(path, Node(_scalars(file)))
-            root = _read_group(file, skip="resume")
+            if "format" in file.attrs and not heaps_are_sound(path):
+                raise ValueError("its texts cannot be read")
+            _check_format(path, Node(_scalars(file) if "format" in file.attrs else {}))
+            root = _read_group(file, skip=("resume", "outline"))
         _check_shapes(root)
     except ArchiveError:
         raise
@@ -133,10 +136,10 @@ def _check_shapes(root: Node) -> None:
         raise ValueError("the plan's grid does not have a time for each rank count and batch")
 
 
-def _read_group(group: h5py.Group, skip: str = "") -> Node:
+def _read_group(group: h5py.Group, skip: tuple[str, ...] = ()) -> Node:
     node = Node(_scalars(group))
     for key in group:
-        if key == skip:
+        if key in skip:
             continue
         member = group[key]
         if isinstance(member, h5py.Group):

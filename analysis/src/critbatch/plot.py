@@ -183,7 +183,8 @@ class Plot:
             (LEFT / WIDTH, (BELOW + legend) / height, inner / WIDTH, AXES_HEIGHT / height)
         )
         self.axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
-        self.axes.yaxis.set_label_coords((0.19 - LEFT) / inner, 0.5)
+        digits = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
+        self.axes.yaxis.set_label_coords(-min(0.17 + 0.085 * digits, LEFT - 0.19) / inner, 0.5)
         if labels:
             self.figure.legend(
                 loc="upper center",

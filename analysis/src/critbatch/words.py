@@ -16,7 +16,7 @@ def number(value: float, digits: int = 3) -> str:
         return ABSENT
     if 10**digits - 0.5 <= abs(value) < 1e7:
         return f"{value:,.0f}"
-    if value == 0 or 1e-3 <= abs(value) < 1e7:
+    if value == 0 or 1e-4 <= abs(value) < 1e7:
         return f"{value:.{digits}g}"
     mantissa, _, exponent = f"{value:.{digits - 1}e}".partition("e")
     return f"{float(mantissa):g}e{int(exponent)}"

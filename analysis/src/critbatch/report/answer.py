@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+import statistics
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from critbatch.archive import Archive
+from critbatch.node import column
 from critbatch.report.series import Goal, Series, best_fit, goals_of
 from critbatch.report.systems import System, origin, timing_caveat
 from critbatch.words import counted, listing, number, percent, whole
@@ -35,14 +38,24 @@ def answer(system: System, series: list[Series]) -> Answer:
     fits = [best_fit(series, goal, predicted) for predicted in (True, False)] if goal else []
     tuned = [each for each in fits if each]
     findings = [
-        " ".join([_by_formula(system), *_by_fit(tuned)]),
+        " ".join([_by_formula(system), *_by_fit(tuned), *_own_predictions(tuned)]),
         " ".join(_why(system, tuned, series)),
         " ".join(_untuned(series) if not tuned else ()),
     ]
     plans = system.plans()
     advice = [_plan(archive, plans) for archive in plans] or [(_without_plan(system, tuned), "")]
     caveats = [caveat for archive in system.archives for caveat in _caveats(archive)]
-    return Answer([text for text in findings if text], advice, caveats)
+    return Answer([text for text in findings if text], advice, list(dict.fromkeys(caveats)))
+
+
+def overview(systems: list[System]) -> str:
+    """The opening of a report on several systems."""
+    opening = f"These archives describe {len(systems)} different systems, and nothing is pooled."
+    known = sorted((each.stats.number("b_c"), each.letter) for each in systems if each.stats)
+    if len(known) < 2 or number(known[0][0]) == number(known[-1][0]):
+        return opening
+    ends = [f"{number(b_c)} for {letter}" for b_c, letter in (known[0], known[-1])]
+    return f"{opening} By the article's formula, the critical batch runs from {' to '.join(ends)}."
 
 
 def main_goal(system: System, series: list[Series]) -> Goal | None:
@@ -82,6 +95,18 @@ def _by_fit(tuned: list[Series]) -> Iterator[str]:
         yield f"{opening} puts it at b_knee = {knee}."
         if fit.text("fit_status") == "too_few_steps":
             yield "That figure is rough, since large batches need fewer than five steps."
+
+
+def _own_predictions(tuned: list[Series]) -> Iterator[str]:
+    """A sweep predicts its own steps, though not the knee."""
+    if [series.predicted for series in tuned] != [False]:
+        return
+    ratios = tuned[0].steps / column(tuned[0].points, "predicted_steps")
+    if gaps := [abs(ratio - 1) for ratio in ratios if math.isfinite(ratio)]:
+        yield (
+            f"The measured steps typically lie {percent(statistics.median(gaps))} from the "
+            "predicted ones; “critbatch predict” gives the predicted b_knee."
+        )
 
 
 def _why(system: System, tuned: list[Series], series: list[Series]) -> Iterator[str]:
@@ -184,7 +209,7 @@ def _caveats(archive: Archive) -> Iterator[str]:
         kind = "predictions" if archive.command == "predict" else noun
         yield f"Of the {kind} in {archive.name} ({len(tried)} in all), {listing(failures)}."
     if archive.root.child("scale") and timing_caveat(archive):
-        yield f"{archive.name}: {timing_caveat(archive)}"
+        yield timing_caveat(archive)
     misfit = archive.root.child("scale").child("model").number("misfit")
     if archive.command == "plan" and misfit > WORST_MISFIT:
         yield (

@@ -11,7 +11,7 @@ import jinja2
 from critbatch import __version__, words
 from critbatch.archive import Archive
 from critbatch.report import tables
-from critbatch.report.answer import Answer, answer, main_goal
+from critbatch.report.answer import Answer, answer, main_goal, overview
 from critbatch.report.export import write_tables
 from critbatch.report.figures import batches, comparison, plans, scaling, theory, trajectories
 from critbatch.report.gallery import Gallery, Picture, open_gallery
@@ -38,6 +38,7 @@ def write_report(archives: Sequence[Archive], folder: Path) -> None:
             compared=gallery.add(comparison.figures(studied), "compared"),
             chapters=[_chapter(system, series, gallery) for system, series in studied],
             side_by_side=tables.side_by_side(studied) if len(studied) > 1 else None,
+            overview=overview([system for system, _ in studied]),
             archives=archives,
             warnings=_warnings(archives),
             csv_files=[path.name for path in write_tables(archives, folder / "tables")],

@@ -54,10 +54,11 @@ class Series:
         return name + (f", alpha {self.alpha}" if self.alpha else "") + origin(self.archive, alike)
 
     def knee(self) -> str:
-        """b_knee with its interval, as in "21 (19 to 24)"."""
+        """b_knee, with its interval if measured, as in "21 (19 to 24)"."""
         low, knee, high = (self.fit.number(f"b_knee{end}") for end in ("_low", "", "_high"))
-        interval = f" ({words.number(low)} to {words.number(high)})" if low < high else ""
-        return words.number(knee) + interval
+        if self.predicted or not low < high:
+            return words.number(knee)
+        return f"{words.number(knee)} ({words.number(low)} to {words.number(high)})"
 
 
 def series_of(system: System) -> list[Series]:

@@ -184,7 +184,9 @@ def side_by_side(studied: Iterable[tuple[System, list[Series]]]) -> Table:
         goal = main_goal(system, series)
         fits = [best_fit(series, goal, predicted) if goal else None for predicted in (True, False)]
         plans = system.plans()
-        unfinished = "" if all(each.finished for each in system.archives) else " (unfinished)"
+        unfinished = (
+            "" if all(each.finished for each in system.archives) else " (with unfinished work)"
+        )
         rows.append(
             [
                 system.label + unfinished,

@@ -26,8 +26,8 @@ def figures(studied: Studied) -> Iterator[Plot]:
         yield _knee_against(
             "d_eff",
             studied,
-            "For Gaussian rows b_c is d_eff + 3, so a system that stands higher here than "
-            "against b_c has rows of uneven size.",
+            "d_eff depends on the spectrum alone, so what lifts a point above the line is a tight "
+            "target, noise in y, or rows of uneven size.",
         )
     if sum(any(each.reached for each in series) for _, series in studied) > 1:
         yield _steps(studied)

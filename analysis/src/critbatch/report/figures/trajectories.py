@@ -38,9 +38,9 @@ def figures(system: System, series: list[Series]) -> Iterator[Plot]:
             only = family.goal.metric if family.goal and archive.command == "sweep" else None
             for metric in [only] if only else ["loss", "error"]:
                 if any(_curve(run, metric).size for run in family.runs):
-                    yield _figure(family, metric, note, in_rows=False)
+                    yield _figure(family, archive, metric, note, in_rows=False)
                     if family.varied == "batch":
-                        yield _figure(family, metric, note, in_rows=True)
+                        yield _figure(family, archive, metric, note, in_rows=True)
 
 
 def _families(archive: Archive, goal: Goal | None) -> list[Family]:
@@ -66,13 +66,20 @@ def _curve(run: Node, metric: str) -> Array:
     return run.numbers(metric) if run.numbers(metric).size else run.numbers(f"predicted_{metric}")
 
 
-def _figure(family: Family, metric: str, note: str, in_rows: bool) -> Plot:
+def _figure(family: Family, archive: Archive, metric: str, note: str, in_rows: bool) -> Plot:
     name, across = words.metric_name(metric), "rows seen" if in_rows else "steps"
     plot = Plot(
         f"{metric}-against-{'rows' if in_rows else 'steps'}",
         f"{name.capitalize()} against {across}, {family.title}{note}",
-    ).frame(across, name)
+    )
     runs = [run for run in family.runs if _curve(run, metric).size]
+    # A logarithmic axis has no place for step 0, which very short runs cannot spare.
+    is_short = max(run.numbers("step").size for run in runs) <= 5
+    plot.frame(
+        across + ("" if archive.finished else " (unfinished)"),
+        name,
+        "linear" if is_short else "log",
+    )
     start = float(_curve(runs[0], metric)[0])
     for run, colour in zip(runs, shades(len(runs)) if len(runs) > 1 else [BLUE], strict=True):
         _draw_run(
@@ -104,7 +111,7 @@ def _draw_run(plot: Plot, run: Node, metric: str, rows: float, label: str, colou
         beyond = np.flatnonzero(~(y <= y[0] * CEILING))
         end = int(beyond[0]) + 1 if beyond.size else len(y)
         shown = np.fmin(y[:end], y[0] * CEILING)
-        plot.line(x[:end], shown, label, color=colour, marker="." if end <= 2 else "", **look)
+        plot.line(x[:end], shown, label, color=colour, marker="." if end <= 5 else "", **look)
         if label and run.text("outcome") == "diverged":
             plot.points(x[end - 1], shown[-1], color=colour, marker="x", markersize=7)
         label = ""
