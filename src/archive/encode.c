@@ -12,7 +12,8 @@ enum {
     CHUNK_ELEMENTS = 1 << 16,
     /* Past this many, attributes move to an index that is slower to build. */
     COMPACT_ATTRIBUTES = 256,
-    IMAGE_INCREMENT = 1 << 20
+    IMAGE_INCREMENT = 1 << 20,
+    END_OF_FILE_FIELD = 28 /* in a superblock of version 2 or 3 */
 };
 
 typedef struct encoder {
@@ -46,10 +47,6 @@ static bool write_text(encoder *to, hid_t owner, const char *name, const char *t
     return written;
 }
 
-static hsize_t smaller(hsize_t a, hsize_t b) {
-    return a < b ? a : b;
-}
-
 /* As few chunks as may be, all of one length, so that the last is not mostly padding. */
 static hsize_t even_chunk(hsize_t length, hsize_t most) {
     const hsize_t chunks = (length + most - 1) / most;
@@ -61,7 +58,7 @@ static hid_t storage_of(const cb_node *array, int dimensions, const hsize_t *sha
     H5Pset_obj_track_times(properties, false);
     if (array->count > COMPACT_ELEMENTS) {
         const hsize_t width = even_chunk(dimensions == 2 ? shape[1] : 1, CHUNK_ELEMENTS);
-        const hsize_t height = even_chunk(shape[0], smaller(shape[0], CHUNK_ELEMENTS / width));
+        const hsize_t height = even_chunk(shape[0], CHUNK_ELEMENTS / width);
         H5Pset_chunk(properties, dimensions, (hsize_t[]){height, width});
         if (array->kind != CB_TEXTS) { /* HDF5 filters no strings */
             H5Pset_fletcher32(properties);
@@ -248,12 +245,14 @@ bool cb_encode_tree(const cb_node *tree, const char *name, void **image, size_t 
     H5Pset_file_image_callbacks(access, &callbacks);
 
     const hid_t file = H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
-    const bool written =
-        file >= 0 && write_tree(file, tree) && H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
-    const ssize_t length = written ? H5Fget_file_image(file, NULL, 0) : -1;
+    const bool written = file >= 0 && write_tree(file, tree);
     const bool closed = H5Fclose(file) >= 0;
     H5Pclose(access);
     H5Pclose(creation);
-    *size = length > 0 ? (size_t)length : 0;
-    return closed && length > 0 && *image != NULL;
+    if (!written || !closed || *image == NULL) {
+        return false;
+    }
+    /* The buffer has grown in large steps; the superblock tells where the file ends. */
+    *size = (size_t)cb_stored_size((const char *)*image + END_OF_FILE_FIELD);
+    return true;
 }

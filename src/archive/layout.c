@@ -1,5 +1,6 @@
 #include "archive/layout.h"
 
+#include <endian.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -38,6 +39,12 @@ const char *cb_kind_word(cb_kind kind) {
         [CB_TEXT] = "text",     [CB_INTS] = "ints", [CB_REALS] = "reals", [CB_TEXTS] = "texts",
         [CB_OBJECT] = "object", [CB_LIST] = "list"};
     return words[kind];
+}
+
+uint64_t cb_stored_size(const char *bytes) {
+    uint64_t size = 0;
+    memcpy(&size, bytes, sizeof size);
+    return le64toh(size);
 }
 
 uint64_t cb_text_hash(const char *text) {

@@ -36,6 +36,9 @@ const char *cb_kind_word(cb_kind kind);
 
 uint64_t cb_text_hash(const char *text);
 
+/* An address or a size as an HDF5 file holds it. */
+uint64_t cb_stored_size(const char *bytes);
+
 /* Builds the whole file in memory, where no write can fail half way. HDF5 tries to open `name`,
  * which should therefore not exist. The caller frees `*image`. */
 bool cb_encode_tree(const cb_node *tree, const char *name, void **image, size_t *size);

@@ -2,7 +2,6 @@
 #include "archive/archive.h"
 #include "archive/layout.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -45,9 +44,7 @@ enum {
 };
 
 static uint64_t size_in_head(const char *head) {
-    uint64_t size = 0;
-    memcpy(&size, head + HEAP_HEAD - sizeof size, sizeof size);
-    return le64toh(size);
+    return cb_stored_size(head + HEAP_HEAD - sizeof(uint64_t));
 }
 
 static bool heap_is_sound(const char *heap, size_t room) {

@@ -32,7 +32,10 @@ void cb_print_help(void) {
         print_example(&cb_command_guides[command].examples[0]);
     }
     putchar('\n');
-    cb_print_paragraph("Exit status: %s", cb_exit_status_guide);
+    puts("Exit status:");
+    for (const cb_paragraph *status = cb_exit_status_guide; status->term != NULL; status++) {
+        printf("  %-*s%s\n", COMMAND_INDENT - 2, status->term, status->text);
+    }
 }
 
 static void print_option(const cb_option *option) {

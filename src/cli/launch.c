@@ -21,6 +21,11 @@ static bool is_slurm_task(void) {
     return is_set("SLURM_STEP_ID");
 }
 
+static bool is_only_task(void) {
+    static const long shell_of_salloc = 0xFFFFFFFA;
+    return number_in("SLURM_STEP_NUM_TASKS") == 1 || number_in("SLURM_STEP_ID") == shell_of_salloc;
+}
+
 bool cb_is_first_task(void) {
     static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
     for (size_t i = 0; i < CB_LENGTH(ranks); i++) {
@@ -51,6 +56,10 @@ static void limit_blas_threads(void) {
 
 void cb_start_mpi(int *argc, char ***argv) {
     limit_blas_threads();
+    if (!cb_has_mpi_launcher() && is_only_task()) {
+        /* Open MPI would look for the other tasks and abort, as in every `srun --pty bash`. */
+        unsetenv("SLURM_STEP_ID");
+    }
     if (!cb_has_mpi_launcher() && !is_slurm_task()) {
         /* A lone process needs no daemon and no search for networks, which take 0.4 s. */
         setenv("OMPI_MCA_ess_singleton_isolated", "1", false);

@@ -2,6 +2,7 @@
 #include "archive/utf8.h"
 #include "suite.h"
 
+#include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,7 @@ START_TEST(bytes_that_are_not_utf8_are_spelt_out) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    H5dont_atexit(); /* as the program does */
     tcase_add_checked_fixture(tests, make_folder, remove_folder);
     tcase_add_test(tests, every_kind_comes_back_in_order);
     tcase_add_loop_test(tests, large_arrays_come_back, 0, 4);

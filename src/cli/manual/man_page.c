@@ -106,8 +106,7 @@ void cb_print_man_page(void) {
     print_terms("VALUES", cb_value_guide);
     print_terms("SIGNALS", signals);
     print_terms("ENVIRONMENT", environment);
-    puts(".SH EXIT STATUS");
-    print_line(cb_exit_status_guide);
+    print_terms("EXIT STATUS", cb_exit_status_guide);
     print_examples();
     puts(".SH SEE ALSO\n\\fBmpirun\\fR(1), \\fBsbatch\\fR(1), \\fBsrun\\fR(1), "
          "\\fBcritbatch\\-report \\-\\-help\\fR");

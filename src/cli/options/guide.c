@@ -4,9 +4,12 @@
 const char cb_program_summary[] =
     "the batch size, step size and number of MPI ranks for SGD on least squares";
 
-const char cb_exit_status_guide[] =
-    "0 done (divergence is a result, with a warning); 1 the machine failed (disk, memory); 2 bad "
-    "input or options; 75 stopped early by a signal or --time-limit, and resumable.";
+const cb_paragraph cb_exit_status_guide[] = {
+    {"0", "done; divergence is a result, with a warning"},
+    {"1", "the machine failed: disk or memory"},
+    {"2", "bad input or options"},
+    {"75", "stopped early by a signal or --time-limit, and resumable"},
+    {0}};
 
 const cb_paragraph cb_value_guide[] = {
     {"DATA",

@@ -84,6 +84,17 @@ static void take_operands(poptContext parser, cb_request *request) {
                  "the files or the generator, as given");
 }
 
+/* popt would put a later word in the place of this sequence, or loop for ever. */
+static cb_status refuse_substitutions(cb_context *context, int argc, const char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (strstr(argv[i], "!#:+") != NULL) {
+            return cb_fail(context, CB_ERROR_INPUT, "'%.200s': no argument may contain !#:+",
+                           argv[i]);
+        }
+    }
+    return CB_OK;
+}
+
 static cb_status take_words(cb_context *context, int argc, const char **argv, cb_request *request) {
     const cb_command command = request->options.command;
     size_t rows = 0;
@@ -164,6 +175,7 @@ cb_status cb_request_parse(cb_context *context, int argc, const char **argv, cb_
     if (request->action != CB_ACTION_COMMAND) {
         return CB_OK;
     }
+    CB_TRY(refuse_substitutions(context, argc, argv));
     CB_TRY(record_defaults(context, request));
     CB_TRY(take_words(context, argc - 1, argv + 1, request));
     cb_record_invocation(argc, argv, request->circumstances);

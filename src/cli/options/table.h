@@ -73,14 +73,14 @@ typedef struct cb_paragraph {
     const char *text;
 } cb_paragraph;
 
-/* Both end with a row of zeros. An option has a row for each meaning that it has. */
+/* These end with a row of zeros. An option has a row for each meaning that it has. */
 extern const cb_option cb_option_table[];
 extern const cb_paragraph cb_value_guide[];
+extern const cb_paragraph cb_exit_status_guide[];
 
 extern const cb_command_guide cb_command_guides[CB_COMMANDS];
 extern const char *const cb_section_titles[CB_SECTIONS];
 extern const char cb_program_summary[];
-extern const char cb_exit_status_guide[];
 
 typedef struct cb_command_names {
     char text[64];

@@ -17,14 +17,11 @@ static cb_phrase steps_taken(const cb_node *run, const char *key) {
     if (!isnan(cb_get_real(run, key)) || points == 0 || steps == NULL) {
         return cb_cell_steps(run, key);
     }
-    return cb_phrase_count((double)steps[points - 1]);
+    return cb_phrase_many((double)steps[points - 1]);
 }
 
 static cb_phrase rows_seen(const cb_node *run, const char *key) {
-    const double rows = cb_get_real(run, key) * cb_get_real(run, "batch");
-    return isnan(rows)  ? (cb_phrase){""}
-           : rows < 1e9 ? cb_phrase_count(rows)
-                        : cb_phrase_of("%.3g", rows);
+    return cb_phrase_many(cb_get_real(run, key) * cb_get_real(run, "batch"));
 }
 
 static cb_phrase share_left(const cb_node *run, const char *key) {
@@ -102,8 +99,8 @@ static void print_summary(const cb_node *result, bool predicted) {
                    cb_get_text(options, "sampling"));
     const cb_node *soonest = cb_count(runs) > 1 ? least_by(runs, "seconds") : NULL;
     if (soonest != NULL) {
-        cb_text_append(text, sizeof text, " Batch %s got there soonest, in %s.",
-                       cb_cell_whole(soonest, "batch").text,
+        cb_text_append(text, sizeof text, " Batch %s with alpha %s got there soonest, in %s.",
+                       cb_cell_whole(soonest, "batch").text, cb_cell_figure(soonest, "alpha").text,
                        cb_cell_seconds(soonest, "seconds").text);
     }
     const cb_node *stats = cb_get(result, "stats");

@@ -23,7 +23,7 @@ static cb_phrase rows_seen(const cb_node *point, const char *key) {
     const double steps = isnan(cb_get_real(point, key)) ? cb_get_real(point, "predicted_steps")
                                                         : cb_get_real(point, key);
     return cb_has_text(point, "outcome", "reached")
-               ? cb_phrase_count(steps * cb_get_real(point, "batch"))
+               ? cb_phrase_many(steps * cb_get_real(point, "batch"))
                : (cb_phrase){""};
 }
 

@@ -82,6 +82,13 @@ cb_phrase cb_phrase_figure(double value) {
     return value >= 1e3 && value < 1e9 ? cb_phrase_count(value) : cb_phrase_of("%.4g", value);
 }
 
+cb_phrase cb_phrase_many(double count) {
+    if (isnan(count)) {
+        return (cb_phrase){""};
+    }
+    return count < 1e7 ? cb_phrase_count(count) : cb_phrase_of("%.2e", count);
+}
+
 cb_phrase cb_cell_text(const cb_node *item, const char *key) {
     char *safe = cb_utf8_copy(cb_get_text(item, key), CB_ESCAPE_CONTROLS);
     const cb_phrase cell = cb_phrase_of("%s", safe != NULL ? safe : "");
@@ -100,10 +107,7 @@ cb_phrase cb_cell_figure(const cb_node *item, const char *key) {
 
 cb_phrase cb_cell_steps(const cb_node *item, const char *key) {
     const double steps = cb_get_real(item, key);
-    if (isnan(steps)) {
-        return (cb_phrase){""};
-    }
-    return steps < 99.95 ? cb_phrase_of("%.1f", steps) : cb_phrase_count(steps);
+    return steps < 99.95 ? cb_phrase_of("%.1f", steps) : cb_phrase_many(steps);
 }
 
 cb_phrase cb_cell_seconds(const cb_node *item, const char *key) {

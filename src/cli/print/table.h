@@ -23,6 +23,9 @@ cb_phrase cb_phrase_of(const char *format, ...) CB_PRINTF(1, 2);
 /* Four digits or so, as a count from 1000 up; empty for NAN. */
 cb_phrase cb_phrase_figure(double value);
 
+/* A count that stays narrow; empty for NAN. */
+cb_phrase cb_phrase_many(double count);
+
 cb_cell_writer cb_cell_text;
 cb_cell_writer cb_cell_whole; /* without commas, as an option takes it */
 cb_cell_writer cb_cell_figure;
