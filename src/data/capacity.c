@@ -119,16 +119,22 @@ static cb_status check_limits(cb_context *context, double bytes, const char *pur
         {bytes, address_space_left(), "rank", "its address space",
          "raise ulimit -v, or use more ranks"},
     };
+    size_t tightest = 0;
+    double shortfall = 0;
     for (size_t i = 0; i < CB_LENGTH(limits); i++) {
-        if (limits[i].needed > limits[i].left) {
-            return cb_fail(context, CB_ERROR_MACHINE,
-                           "not enough memory for %s: one %s needs %s, and %s of %s is free; %s",
-                           purpose, limits[i].where, cb_phrase_bytes(limits[i].needed).text,
-                           cb_phrase_bytes(fmax(0, limits[i].left)).text, limits[i].name,
-                           limits[i].remedy);
+        if (limits[i].needed - limits[i].left > shortfall) {
+            tightest = i;
+            shortfall = limits[i].needed - limits[i].left;
         }
     }
-    return CB_OK;
+    if (shortfall == 0) {
+        return CB_OK;
+    }
+    return cb_fail(context, CB_ERROR_MACHINE,
+                   "not enough memory for %s: one %s needs %s, and %s of %s is free; %s", purpose,
+                   limits[tightest].where, cb_phrase_bytes(limits[tightest].needed).text,
+                   cb_phrase_bytes(fmax(0, limits[tightest].left)).text, limits[tightest].name,
+                   limits[tightest].remedy);
 }
 
 cb_status cb_check_capacity(cb_context *context, double bytes, const char *purpose) {

@@ -94,7 +94,7 @@ static cb_status open_y(cb_context *context, const cb_data_options *options, con
 static cb_status read_y(cb_context *context, const cb_stack *x, cb_stack *y, cb_shard *shard) {
     CB_TRY(cb_stack_read_whole(context, y, shard));
     if (!lies_flat(x, y)) {
-        return CB_OK;
+        return y->columns > 1 ? cb_warn_of_row_numbers(context, y, shard) : CB_OK;
     }
     shard->rows.count *= shard->rows.columns;
     shard->rows.columns = 1;

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     FEWEST_NUMBERED_ROWS = 5
@@ -43,6 +44,16 @@ static unsigned char numberings_followed(const cb_stack *stack, const cb_shard *
     return (unsigned char)followed;
 }
 
+static void warn_of_column(cb_context *context, const cb_layer *layer, int32_t place) {
+    char remedy[64] = "y; remove it from the file";
+    if (!layer->source.is_y) {
+        snprintf(remedy, sizeof remedy, "X; leave it out with --drop-columns %" PRId64,
+                 cb_layer_column_at(layer, place) + 1);
+    }
+    cb_warn(context, "column_numbers_rows", "%s of %s only numbers the rows, yet it is part of %s",
+            label_column(layer, place).text, layer->source.path, remedy);
+}
+
 cb_status cb_warn_of_row_numbers(cb_context *context, const cb_stack *stack, const cb_shard *x) {
     if (x->rows.type == CB_ROWS_SPARSE ||
         stack->rows < FEWEST_NUMBERED_ROWS * (int64_t)stack->count) {
@@ -61,11 +72,7 @@ cb_status cb_warn_of_row_numbers(cb_context *context, const cb_stack *stack, con
         for (size_t j = 0, warned = 0; j < columns && warned < 3; j++) {
             if (followed[j] != 0) {
                 warned++;
-                cb_warn(context, "column_numbers_rows",
-                        "%s of %s only numbers the rows, yet it is part of X; leave it out with "
-                        "--drop-columns %" PRId64,
-                        label_column(layer, (int32_t)j).text, layer->source.path,
-                        cb_layer_column_at(layer, (int32_t)j) + 1);
+                warn_of_column(context, layer, (int32_t)j);
             }
         }
     }

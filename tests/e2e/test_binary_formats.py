@@ -165,6 +165,13 @@ def test_a_virtual_dataset_needs_all_its_sources(tmp_path):
     assert "part1.h5" in refusal("stats", tmp_path / "whole.h5")
 
 
+def test_a_broken_link_stops_the_guess(tmp_path):
+    path = write_hdf5(tmp_path / "data.h5", y=X[:, 0])
+    with h5py.File(path, "r+") as file:
+        file["x"] = h5py.ExternalLink("gone.h5", "x")
+    assert "'x' is a link" in refusal("stats", path)
+
+
 def test_matlab_text_is_no_candidate_and_a_row_vector_is_y(tmp_path):
     path = write_matlab(tmp_path / "data.mat", title="twelve chars", X=X, y=X[:, :1].T * 2)
     output = result("stats", path, "--y-dataset", "y", ranks=3)

@@ -143,6 +143,12 @@ def test_a_table_without_y_and_a_row_number_are_pointed_out(tmp_path):
     assert result("stats", path, "--y-column", "a", "--drop-columns", "id")["warnings"] == []
 
 
+def test_a_row_number_in_a_y_file_is_pointed_out(tmp_path):
+    path = write_csv(tmp_path / "y", "id,label", np.column_stack([np.arange(30), Y]))
+    output = result("stats", *saved(tmp_path, X), "--y-file", path)
+    assert "part of y" in warnings_of(output, "column_numbers_rows")[0]
+
+
 def test_one_refusal_has_wrong_names_and_text_columns(tmp_path):
     (tmp_path / "t").write_text("town,size,price\nBonn,1,2\nGraz,3,5\nLyon,4,4\n")
     message = refusal("stats", tmp_path / "t", "--y-column", "prize", "--drop-columns", 9, ranks=2)
@@ -212,6 +218,6 @@ def test_a_shard_beyond_the_node_is_refused_with_its_size(tmp_path):
 
 
 def test_the_ranks_of_a_node_share_the_memory_of_the_job():
-    job = {**os.environ, "SLURM_MEM_PER_NODE": "600"}
+    job = {**os.environ, "SLURM_MEM_PER_NODE": "500"}
     message = refusal("stats", "gaussian:rows=1e6,columns=99", status=1, ranks=2, env=job)
     assert re.search("needs 800 MB.*Slurm job.*--mem", message)

@@ -49,6 +49,8 @@ static const foreign_format FOREIGN[] = {
     {"UTF-32 text", VIA_ICONV("UTF-32"), MAGIC("\0\0\xfe\xff")},
     {"UTF-16 text", VIA_ICONV("UTF-16"), MAGIC("\xff\xfe")},
     {"UTF-16 text", VIA_ICONV("UTF-16"), MAGIC("\xfe\xff")},
+    {"JSON", VIA_PANDAS("read_json"), MAGIC("{\""), .is_text = true},
+    {"JSON", VIA_PANDAS("read_json"), MAGIC("[{"), .is_text = true},
     {"a Git LFS pointer", "fetch the data with git lfs pull", MAGIC("version https://git-lfs"),
      .is_text = true},
     {"a web page (HTML)", "download the raw file instead", MAGIC("<!DOCTYPE html"),

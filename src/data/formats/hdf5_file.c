@@ -17,6 +17,7 @@ typedef struct catalogue {
     size_t matrices;
     const char *first_array;
     const char *first_matrix;
+    const char *broken_link;
     char listing[CB_MESSAGE_SIZE - 1024];
     size_t listed;
 } catalogue;
@@ -98,6 +99,8 @@ static herr_t visit(hid_t file, const char *path, const H5L_info_t *link, void *
     }
     const hid_t object = H5Oopen(file, path, H5P_DEFAULT);
     if (object < 0) {
+        /* What a broken link led to may be the matrix that is meant. */
+        found->broken_link = cb_pool_text(&found->source->pool, path);
         return link->type == H5L_TYPE_HARD ? -1 : 0;
     }
     cb_variable variable = {0};
@@ -122,7 +125,15 @@ static cb_status list_arrays(cb_context *context, hid_t file, catalogue *found) 
 /* X is the only matrix among any number of vectors. y is never guessed among several arrays. */
 static cb_status guess_name(cb_context *context, hid_t file, catalogue *found, const char **name) {
     const cb_source *source = found->source;
+    const char *option = source->is_y ? "--y-dataset" : "--dataset";
     CB_TRY(list_arrays(context, file, found));
+    if (found->broken_link != NULL) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s: '%s' is a link to a file that cannot be read; put that file back, or "
+                       "choose with %s among the other %ss: %s",
+                       source->path, found->broken_link, option, found->dialect->noun,
+                       found->listing);
+    }
     if (found->arrays == 0) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "%s has no %s that is an array of real numbers; a table of records, such as "
@@ -132,18 +143,23 @@ static cb_status guess_name(cb_context *context, hid_t file, catalogue *found, c
     if (found->arrays > 1 && (found->matrices != 1 || source->is_y)) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "%s has several numeric %ss; choose with %s among %s", source->path,
-                       found->dialect->noun, source->is_y ? "--y-dataset" : "--dataset",
-                       found->listing);
+                       found->dialect->noun, option, found->listing);
     }
     *name = found->arrays == 1 ? found->first_array : found->first_matrix;
     return CB_OK;
+}
+
+static const char *absence(hid_t file, const char *name) {
+    return H5Lexists(file, name, H5P_DEFAULT) > 0 ? "a link to something that is gone"
+                                                  : "not there";
 }
 
 static cb_status take_object(cb_context *context, hid_t file, hid_t object, catalogue *found) {
     cb_source *source = found->source;
     cb_hdf5_choice *choice = source->state;
     const cb_hdf5_dialect *dialect = choice->dialect;
-    const char *kind = object < 0 ? "not there" : dialect->inspect(object, &choice->variable);
+    const char *kind =
+        object < 0 ? absence(file, choice->name) : dialect->inspect(object, &choice->variable);
     if (kind != NULL) {
         CB_TRY(list_arrays(context, file, found));
         return cb_fail(context, CB_ERROR_INPUT, "%s: '%s' is %s; the numeric %ss are: %s",

@@ -173,9 +173,9 @@ static packing packing_of(const unsigned char *magic) {
 }
 
 static cb_status open_file(cb_stream *stream) {
-    /* The kind comes first, since opening a pipe waits for its writer. */
-    struct stat about;
-    if (stat(stream->path, &about) != 0) {
+    /* The kind comes first, since opening a pipe waits for its writer. "-" means one too. */
+    struct stat about = {0};
+    if (stat(stream->path, &about) != 0 && strcmp(stream->path, "-") != 0) {
         return unreadable(stream);
     }
     if (S_ISDIR(about.st_mode)) {

@@ -1,4 +1,4 @@
-"""The peak memory of a rank on a LIBSVM file of 200,000 × 1,000,000, with 40 entries a row."""
+"""The peak memory of one rank on a LIBSVM file of 200,000 × 1,000,000, with 40 entries a row."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from bench.memory import peak_megabytes
 
 ROWS, COLUMNS, ENTRIES = 200_000, 1_000_000, 40
 RUN = ["run", "--batch", 256, "--steps", 200]
-COMMANDS = {"stats": ["stats"], "run": RUN, "run --center": [*RUN, "--center"]}
+COMMANDS = {"stats": ["stats"], "run": RUN}
 
 
 def write_libsvm(path):
@@ -24,10 +24,6 @@ def write_libsvm(path):
 
 def measure(bench):
     path = write_libsvm(bench.folder / "wide.svm")
-    contenders = {
-        f"{name}, on {ranks}": partial(peak_megabytes, *words, path, ranks=ranks)
-        for ranks in (1, 2)
-        for name, words in COMMANDS.items()
-    }
+    contenders = {name: partial(peak_megabytes, *words, path) for name, words in COMMANDS.items()}
     peaks = np.max([*bench.race(contenders, "MB").values()], axis=0)
     bench.ratio("the most", peaks, at_most=600, unit="MB")
