@@ -108,7 +108,8 @@ static void describe(report *r, size_t column, unsigned traits) {
     if (name[0] != '\0') {
         cb_text_append(r->text, sizeof r->text, " (%s)", cb_span_excerpt(cb_span_of(name)).text);
     }
-    const bool is_text = traits & CB_CELL_TEXT && !(traits & CB_CELL_NUMBER);
+    const bool is_text = traits & CB_CELL_TEXT &&
+                         !((traits | cb_cell_traits(cb_span_of(bad.cell.text))) & CB_CELL_NUMBER);
     cb_text_append(r->text, sizeof r->text,
                    "%s%s:", cb_sink_is_y(r->sink, column) ? ", which is y," : "",
                    is_text ? " is text" : "");
