@@ -146,6 +146,20 @@ def test_an_array_task_requeues_itself_alone(slurm, tmp_path):
     assert restarts()["0"] == "0"
 
 
+@each_launcher
+def test_the_article_job_ends_in_its_table(slurm, tmp_path, launcher):
+    pytest.importorskip("critbatch")
+    job = slurm.submit(
+        tmp_path,
+        "--ntasks=1",
+        JOBS / "article.sbatch",
+        "--repeats=1000",
+        CRITBATCH_LAUNCHER=launcher,
+    )
+    job.finish()
+    assert "Kaczmarz" in (tmp_path / f"critbatch-article-{job.number}" / "claims.csv").read_text()
+
+
 def test_a_missing_launcher_is_noticed(slurm, tmp_path):
     job = slurm.submit(tmp_path, "--ntasks=2", f"--wrap='{PROGRAM}' stats {SMALL}")
     job.finish()
