@@ -10,6 +10,7 @@ from critbatch.report.answer import answer
 from critbatch.report.figures import batches, plans, scaling, theory, trajectories
 from critbatch.report.series import series_of
 from critbatch.report.systems import systems_of
+from support.program import call
 from support.studies import shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
@@ -141,6 +142,23 @@ def test_simulated_timings_are_labelled_inside_every_image(studies, tmp_path):
         "simulated" in plot.axes.get_xlabel() and "simulated" in plot.caption for plot in plots
     )
     assert any("simulated" in caveat for caveat in answer(system, series).caveats)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--alpha", 1],
+        ["--alpha", 1e200],
+        ["--alpha", 0.9, "--steps", 400],
+        ["--alpha", 0.5, "--steps", 1],
+    ],
+    ids=["exact at once", "overflow", "underflow", "one step"],
+)
+def test_an_extreme_run_still_has_a_curve_to_see(options, studies, tmp_path):
+    call("run", "sphere:rows=9,columns=1", "--batch", 1, *options, "-o", tmp_path / "run.h5")
+    plot = next(trajectories.figures(*system_of(tmp_path / "run.h5")))
+    plot.save(tmp_path)
+    assert np.isfinite(plot.axes.lines[0].get_xydata()).all(axis=1).sum() >= 2
 
 
 def test_rounded_numbers_read_back_within_their_digits():

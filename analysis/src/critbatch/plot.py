@@ -70,6 +70,8 @@ def house_style() -> Iterator[None]:
 
 def shades(count: int) -> list[Any]:
     """Colours for an ordered family, from dark to light."""
+    if count <= 3:
+        return [BLUE, GREEN, ORANGE][:count]
     return list(matplotlib.colormaps["viridis"](np.linspace(0, 0.88, count)))
 
 
@@ -166,8 +168,11 @@ class Plot:
         return np.where((array > least) & (array < 1e200), array, np.nan)
 
     def _place_ticks(self) -> None:
+        first, last = self.axes.dataLim.intervalx
+        if self._scales["x"] == "doubling" and first == last:
+            self.axes.set_xlim(first / 1.9, first * 1.9)
         for name, axis in (("x", self.axes.xaxis), ("y", self.axes.yaxis)):
-            if self._scales.get(name, "linear") != "linear":
+            if self._scales[name] != "linear":
                 _place_log_ticks(axis, doubling=self._scales[name] == "doubling")
 
     def _lay_out(self) -> None:
@@ -178,13 +183,15 @@ class Plot:
         top = TOP + 0.16 * self._name_marks()
         height = top + AXES_HEIGHT + BELOW + legend
         self.figure.set_size_inches(WIDTH, height)
-        inner = WIDTH - LEFT - RIGHT
+        digits = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
+        labels_width = 0.17 + 0.085 * digits
+        left = max(LEFT, labels_width + 0.2)
+        inner = WIDTH - left - RIGHT
         self.axes.set_position(
-            (LEFT / WIDTH, (BELOW + legend) / height, inner / WIDTH, AXES_HEIGHT / height)
+            (left / WIDTH, (BELOW + legend) / height, inner / WIDTH, AXES_HEIGHT / height)
         )
         self.axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
-        digits = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
-        self.axes.yaxis.set_label_coords(-min(0.17 + 0.085 * digits, LEFT - 0.19) / inner, 0.5)
+        self.axes.yaxis.set_label_coords(-labels_width / inner, 0.5)
         if labels:
             self.figure.legend(
                 loc="upper center",
@@ -242,8 +249,10 @@ def _place_log_ticks(axis: Axis, doubling: bool) -> None:
             break
     if doubling:
         ticks = [tick for tick in ticks if tick >= 1]  # these axes count rows or ranks
-    if len(ticks) < (1 if doubling else 2):
-        even = ticker.MaxNLocator(4, integer=doubling, min_n_ticks=1).tick_values(low, high)
+    if len(ticks) < (1 if doubling else 3):
+        even = ticker.MaxNLocator(
+            5, steps=[1, 2, 5, 10], integer=doubling, min_n_ticks=1
+        ).tick_values(low, high)
         ticks = [tick for tick in even if low <= tick <= high]
     axis.set_ticks(ticks, words.ticks(ticks))
 

@@ -174,7 +174,7 @@ def _plan(archive: Archive, plans: list[Archive]) -> tuple[str, str]:
 
 
 def _without_plan(system: System, tuned: list[Series]) -> str:
-    needed = [] if tuned else ["“critbatch sweep”"]
+    needed = [] if any(each.archive.finished for each in tuned) else ["“critbatch sweep”"]
     needed += [] if system.scales() else ["“critbatch scale”"]
     needed.append("“critbatch plan”")
     knees = [each for each in tuned if each.fit.has("b_knee") and each.reached]

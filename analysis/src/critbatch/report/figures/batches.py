@@ -77,7 +77,7 @@ def _draw(plot: Plot, system: System, series: list[Series], power: int) -> Plot:
     looks = _looks(series)
     for each, look in zip(series, looks, strict=True):
         label = each.label(series)
-        label = f"{words.number(each.goal.target)}: {label}" if len(goals) > 1 else label
+        label = f"target {words.number(each.goal.target)}, {label}" if len(goals) > 1 else label
         factor = each.batches**power
         joined = (
             {}
@@ -99,7 +99,6 @@ def _draw(plot: Plot, system: System, series: list[Series], power: int) -> Plot:
     plot.mark(system.stats.number("b_c"), f"b_c {words.number(system.stats.number('b_c'))}", BLACK)
     _draw_expected(plot, series, looks, power)
     _draw_failures(plot, series, looks)
-    plot.legend_title = "target: source" if len(goals) > 1 else ""
     return plot
 
 
@@ -162,7 +161,10 @@ def _draw_failures(plot: Plot, series: list[Series], looks: list[dict[str, Any]]
         if outcome in seen:
             label = "unfinished" if outcome == "stopped" else outcome
             plot.key(label, marker=marker, markersize=7, linestyle="none")
-    if not any(each.reached for each in series):
+    expected = (
+        point.has("predicted_steps") for each in series if each.fit for point in each.points
+    )
+    if not any(each.reached for each in series) and not any(expected):
         plot.axes.yaxis.set_visible(False)
         plot.axes.text(
             0.5, 0.45, "no batch reached the target", transform=plot.axes.transAxes, ha="center"

@@ -8,7 +8,7 @@ import numpy as np
 
 from critbatch import words
 from critbatch.node import Array, Node, column
-from critbatch.plot import BLACK, BLUE, GREEN, RED, Plot, shades, style
+from critbatch.plot import BLACK, BLUE, RED, Plot, shades, style
 from critbatch.report.figures.scaling import ideal, labelled
 from critbatch.report.series import Goal
 from critbatch.report.systems import System
@@ -28,7 +28,7 @@ def figures(system: System) -> Iterator[Plot]:
     for archive in archives:
         plan = archive.root.child("plan")
         plots = [_time_to_target(plan)] if plan.child("grid").numbers("seconds").size else []
-        if plan.items("choices"):
+        if len(plan.items("choices")) > 1:
             plots += [_speedup(plan), _efficiency(plan, archive.options.number("min_efficiency"))]
         yield from labelled(plots, archive, archives)
 
@@ -44,8 +44,9 @@ def _time_to_target(plan: Node) -> Plot:
     ).frame("batch", "seconds to the target", "doubling")
     grid = plan.child("grid")
     counts = grid.numbers("ranks")
-    colours = shades(len(counts)) if len(counts) > 2 else [BLUE, GREEN]
-    for ranks, seconds, colour in zip(counts, grid.numbers("seconds"), colours, strict=False):
+    for ranks, seconds, colour in zip(
+        counts, grid.numbers("seconds"), shades(len(counts)), strict=True
+    ):
         plot.line(grid.numbers("batch"), seconds, words.whole(ranks), color=colour)
     choices = plan.items("choices")
     plot.points(

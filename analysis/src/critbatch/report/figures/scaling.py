@@ -52,8 +52,8 @@ def _step_time(scale: Node) -> Plot:
         "bars between the quartiles.",
     ).frame("batch", "seconds for a step", "doubling")
     by_ranks = grouped(scale.items("points"), "ranks")
-    colours = shades(len(by_ranks)) if len(by_ranks) > 3 else [style(i)["color"] for i in range(3)]
-    for (ranks, points), colour in zip(by_ranks.items(), colours, strict=False):
+    colours = shades(len(by_ranks))
+    for (ranks, points), colour in zip(by_ranks.items(), colours, strict=True):
         points.sort(key=lambda point: point.number("batch"))
         batch = column(points, "batch")
         plot.points(
@@ -104,6 +104,7 @@ def _time_split(points: list[Node]) -> Plot:
         bottom += share
     plot.axes.set_xticks(places, [f"{point.number('ranks'):.0f}" for point in shown], fontsize=8)
     plot.axes.set_ylim(0, 100)
+    plot.axes.margins(x=max(0.03, 1 / len(points) ** 2))  # or a lone bar fills the figure
     plot.axes.grid(False)
     return plot
 

@@ -10,7 +10,7 @@ import numpy as np
 from critbatch import words
 from critbatch.archive import Archive
 from critbatch.node import Array, Node, grouped
-from critbatch.plot import BLUE, Plot, shades
+from critbatch.plot import Plot, shades
 from critbatch.report.series import Goal, Series, runs_by_alpha
 from critbatch.report.systems import System, origin
 
@@ -73,15 +73,9 @@ def _figure(family: Family, archive: Archive, metric: str, note: str, in_rows: b
         f"{name.capitalize()} against {across}, {family.title}{note}",
     )
     runs = [run for run in family.runs if _curve(run, metric).size]
-    # A logarithmic axis has no place for step 0, which very short runs cannot spare.
-    is_short = max(run.numbers("step").size for run in runs) <= 5
-    plot.frame(
-        across + ("" if archive.finished else " (unfinished)"),
-        name,
-        "linear" if is_short else "log",
-    )
+    _frame(plot, runs, metric, across + ("" if archive.finished else " (unfinished)"))
     start = float(_curve(runs[0], metric)[0])
-    for run, colour in zip(runs, shades(len(runs)) if len(runs) > 1 else [BLUE], strict=True):
+    for run, colour in zip(runs, shades(len(runs)), strict=True):
         _draw_run(
             plot,
             run,
@@ -100,6 +94,16 @@ def _figure(family: Family, archive: Archive, metric: str, note: str, in_rows: b
     plot.legend_title = family.varied
     plot.caption = _caption(family, runs, name, in_rows, measured, predicted)
     return plot
+
+
+def _frame(plot: Plot, runs: list[Node], metric: str, across: str) -> None:
+    """Logarithmic, unless step 0 or a value of 0, which that cannot show, is most of the story."""
+    is_exact = not any(_curve(run, metric)[1:].any() for run in runs)
+    is_short = is_exact or max(run.numbers("step").size for run in runs) <= 5
+    name = words.metric_name(metric)
+    plot.frame(across, name, "linear" if is_short else "log", "linear" if is_exact else "log")
+    if is_short:
+        plot.axes.locator_params("x", integer=True, nbins=6)
 
 
 def _draw_run(plot: Plot, run: Node, metric: str, rows: float, label: str, colour: object) -> None:
