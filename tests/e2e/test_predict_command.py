@@ -17,6 +17,13 @@ def test_with_alpha_it_logs_the_steps_that_run_logs():
             assert expected[key] == run[key]
 
 
+def test_with_alpha_alone_it_predicts_the_steps_to_the_default_target():
+    options = ["predict", SMALL, "--batch", 1, "--alpha", 1e-3]
+    (run,) = result(*options)["runs"]
+    assert [run] == result(*options, "--target", 1e-2)["runs"]
+    assert run["steps_to_target"] > 1000
+
+
 def test_each_outcome_follows_from_the_curve():
     options = ["--batch", 4, "--alpha", "safe,1e-5,30", "--target", 1e-3, "--steps", 5000]
     reached, slow, wild = result("predict", SMALL, *options)["runs"]

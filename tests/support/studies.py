@@ -31,7 +31,7 @@ COMMANDS = {
         "--predict",
     ],
     "predict": ["predict", PLANTED, "--batch", "1..256", "--target", "1e-2,1e-3"],
-    "curves": ["predict", PLANTED, "--batch", 4, "--alpha", "0.1,0.3,5"],
+    "curves": ["predict", PLANTED, "--batch", 4, "--alpha", "0.1,0.3,5", "--steps", 1000],
     "sweep": [
         "sweep",
         PLANTED,

@@ -42,14 +42,16 @@ static bool follows_trajectories(const cb_request *request) {
 
 static void add_dependent_defaults(cb_request *request) {
     cb_node *settings = request->settings;
-    if (follows_trajectories(request) && !is_given(settings, "steps")) {
-        cb_put_int(settings, "steps",
-                   is_given(settings, "target") ? STEPS_WITH_TARGET : STEPS_WITHOUT_TARGET);
-    }
-    if (request->options.command == CB_COMMAND_PREDICT && !follows_trajectories(request) &&
+    /* `predict --alpha --steps` asks for a curve of that length, as `run` would give it. */
+    const bool has_length = follows_trajectories(request) && is_given(settings, "steps");
+    if (request->options.command == CB_COMMAND_PREDICT && !has_length &&
         !is_given(settings, "target")) {
         cb_put_reals(settings, "target", &PREDICTED_TARGET, 1,
                      "Shares of the start to get down to.");
+    }
+    if (follows_trajectories(request) && !has_length) {
+        cb_put_int(settings, "steps",
+                   is_given(settings, "target") ? STEPS_WITH_TARGET : STEPS_WITHOUT_TARGET);
     }
 }
 

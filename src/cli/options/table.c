@@ -57,7 +57,7 @@ const cb_option cb_option_table[] = {
     {SETTING("target", "SHARE", TARGETS, RUN),
      .help = "Stop once the mean over repeats is down to this share of its start."},
     {SETTING("target", "LIST", TARGETS, PREDICT),
-     .help = "Shares of the start to get down to. Default: 1e-2, or none with --alpha."},
+     .help = "Shares of the start to get down to. Default: 1e-2; none with --alpha and --steps."},
     {SETTING("target", "LIST", TARGETS, SWEEP), .fallback = "1e-2",
      .help = "Shares of its start that the mean over repeats must get down to."},
     {SETTING("metric", "loss|error", CHOICE, RUN | PREDICT | SWEEP), .fallback = "loss",
