@@ -6,7 +6,8 @@
 #include <time.h>
 
 static void adopt(cb_context *context, MPI_Comm comm, cb_journal *journal) {
-    *context = (cb_context){.comm = comm, .rank = 0, .ranks = 1, .journal = journal};
+    *context =
+        (cb_context){.comm = comm, .rank = 0, .ranks = 1, .journal = journal, .node_tenants = 1};
     if (comm != MPI_COMM_NULL) {
         MPI_Comm_rank(comm, &context->rank);
         MPI_Comm_size(comm, &context->ranks);
@@ -27,6 +28,15 @@ void cb_context_split(const cb_context *context, int colour, cb_context *part) {
         MPI_Comm_split(context->comm, colour, context->rank, &own);
     }
     adopt(part, own, context->journal);
+}
+
+void cb_context_split_by_node(const cb_context *context, cb_context *node) {
+    MPI_Comm own = MPI_COMM_NULL;
+    if (context->ranks > 1) {
+        MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, context->rank, MPI_INFO_NULL,
+                            &own);
+    }
+    adopt(node, own, context->journal);
 }
 
 void cb_context_close(cb_context *context) {

@@ -47,6 +47,8 @@ typedef struct cb_context {
     int rank;
     int ranks;
     cb_journal *journal;
+    /* How many contexts like this one are filling this rank's node at the same time. */
+    double node_tenants;
 } cb_context;
 
 /* Collective over `comm`, which is duplicated. `journal` must outlive the context. */
@@ -54,6 +56,9 @@ void cb_context_open(cb_context *context, MPI_Comm comm, cb_journal *journal);
 
 /* Collective. Ranks of one colour form `part`, in their present order. */
 void cb_context_split(const cb_context *context, int colour, cb_context *part);
+
+/* Collective. The ranks that share memory with this one form `node`, in their present order. */
+void cb_context_split_by_node(const cb_context *context, cb_context *node);
 
 /* Collective. */
 void cb_context_close(cb_context *context);

@@ -89,12 +89,13 @@ static double address_space_left(void) {
     return (double)limit.rlim_cur - own_bytes("VmSize:");
 }
 
-static void sum_over_node(const cb_context *context, double *values, int count) {
-    if (context->ranks > 1) {
-        MPI_Comm node = MPI_COMM_NULL;
-        MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, node);
-        MPI_Comm_free(&node);
+static void sum_over_node(const cb_context *context, double *values, size_t count) {
+    cb_context node;
+    cb_context_split_by_node(context, &node);
+    cb_sum(&node, values, count);
+    cb_context_close(&node);
+    for (size_t i = 0; i < count; i++) {
+        values[i] *= context->node_tenants;
     }
 }
 

@@ -26,7 +26,7 @@ static void add_value(char *text, size_t size, const cb_node *value) {
     } else if (value->kind == CB_TEXT) {
         cb_text_append(text, size, "%s", value->text);
     }
-    for (size_t i = 0; i < cb_count(value); i++) {
+    for (size_t i = 0; value != NULL && i < value->count; i++) {
         cb_text_append(text, size, "%s", i == 0 ? "" : ",");
         add_element(text, size, value, i);
     }

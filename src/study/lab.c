@@ -37,11 +37,27 @@ void cb_lab_close(cb_lab *lab) {
     cb_context_close(&lab->group);
 }
 
+static int ranks_on_node(const cb_context *context) {
+    cb_context node;
+    cb_context_split_by_node(context, &node);
+    cb_context_close(&node);
+    return node.ranks;
+}
+
+/* The groups load at once, so each one's check of the memory must count the others' copies. */
+static cb_status load_system(cb_lab *lab) {
+    const int all = ranks_on_node(lab->context);
+    lab->group.node_tenants = (double)all / ranks_on_node(&lab->group);
+    const cb_status status =
+        cb_system_load(&lab->group, &lab->session->options->data, &lab->system);
+    lab->group.node_tenants = 1;
+    return cb_agree(lab->context, status);
+}
+
 static cb_status conduct(cb_lab *lab, cb_status (*experiment)(cb_lab *lab)) {
     cb_session *session = lab->session;
     CB_TRY(cb_choose_kernel(lab->context, session->options->kernel, &lab->kernel));
-    CB_TRY(
-        cb_agree(lab->context, cb_system_load(&lab->group, &session->options->data, &lab->system)));
+    CB_TRY(load_system(lab));
     CB_TRY(cb_session_take_data(session, lab->system.description));
     if (session->already_complete) {
         return CB_OK;

@@ -20,22 +20,15 @@ typedef struct node_view {
 
 /* A node is crowded when its ranks together may use fewer cores than there are ranks. */
 static node_view look_at_node(const cb_context *context) {
-    if (context->ranks == 1) {
-        return (node_view){.leads = true};
-    }
-    MPI_Comm node;
-    int rank = 0;
-    int ranks = 0;
-    MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &rank);
-    MPI_Comm_size(node, &ranks);
+    cb_context node;
+    cb_context_split_by_node(context, &node);
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0) {
         memset(&cores, 0xff, sizeof cores); /* more cores than the set can hold */
     }
-    MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_UNSIGNED_CHAR, MPI_BOR, node);
-    MPI_Comm_free(&node);
-    return (node_view){.leads = rank == 0, .crowded = CPU_COUNT(&cores) < ranks};
+    cb_allreduce(&node, &cores, sizeof cores, MPI_UNSIGNED_CHAR, MPI_BOR);
+    cb_context_close(&node);
+    return (node_view){.leads = node.rank == 0, .crowded = CPU_COUNT(&cores) < node.ranks};
 }
 
 static cb_status describe_hosts(cb_context *context, bool leads_node, cb_node *machine) {

@@ -1,5 +1,7 @@
 """What `run` logs, when it stops, and what it warns of."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -89,6 +91,13 @@ def test_groups_do_not_change_the_answer(ranks, groups, repeats):
         assert one["step"] == other["step"]
         for key in ("alpha", "error", "loss", "predicted_loss", "steps_to_target"):
             np.testing.assert_allclose(other[key], one[key], rtol=1e-9)
+
+
+def test_the_copies_of_all_groups_must_fit_the_node():
+    options = ["run", "gaussian:rows=400000,columns=32", "--batch", 1, "--steps", 1]
+    job = {"ranks": 2, "env": os.environ | {"SLURM_MEM_PER_NODE": "190"}}  # one copy is 102 MB
+    call(*options, **job)
+    assert "memory" in refusal(*options, "--groups", 2, status=1, **job)
 
 
 def test_with_a_target_the_default_alpha_is_the_best_and_is_announced(tmp_path):

@@ -9,11 +9,11 @@ void cb_find_nodes(const cb_context *context, int64_t *node_of_rank) {
     if (context->ranks == 1) {
         return;
     }
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(context->comm, MPI_COMM_TYPE_SHARED, context->rank, MPI_INFO_NULL, &node);
+    cb_context node;
+    cb_context_split_by_node(context, &node);
     int64_t lowest = context->rank;
-    MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT64_T, MPI_MIN, node);
-    MPI_Comm_free(&node);
+    cb_broadcast(&node, &lowest, sizeof lowest);
+    cb_context_close(&node);
     MPI_Allgather(&lowest, 1, MPI_INT64_T, node_of_rank, 1, MPI_INT64_T, context->comm);
 
     int64_t nodes = 0;
