@@ -13,13 +13,15 @@ typedef struct machine {
     int64_t cores;
     double fixed, row, crowding, sampler;
     double node_latency, node_bandwidth, latency, bandwidth;
+    double fetch;
 } machine;
 
 enum {
+    ROWS = 8192,
     COLUMNS = 500
 };
 
-static const machine CLUSTER = {4, 1e-7, 2e-7, 1e-8, 1e-10, 4e-7, 4e9, 2e-5, 1e9};
+static const machine CLUSTER = {4, 1e-7, 2e-7, 1e-8, 1e-10, 4e-7, 4e9, 2e-5, 1e9, 3e-7};
 static const cb_plan_options DEFAULTS = {.min_efficiency = 0.5, .latency = NAN};
 
 static double uniform(uint64_t stream, uint64_t index) {
@@ -40,7 +42,8 @@ static double true_allreduce(const machine *on, int64_t ranks, double bytes) {
 
 /* Under stratified sampling, on a power of two of ranks. */
 static double true_step(const machine *on, int64_t ranks, int64_t batch) {
-    const double row = on->row + on->crowding * (double)(packed(on, ranks).ranks_per_node - 1);
+    const double fetch = on->fetch + on->crowding * (double)(packed(on, ranks).ranks_per_node - 1);
+    const double row = on->row + (batch > ROWS ? fetch * ROWS / (double)batch : fetch);
     return on->fixed + row * ceil((double)batch / (double)ranks) + on->sampler * (double)batch +
            true_allreduce(on, ranks, 8 * COLUMNS);
 }
@@ -49,7 +52,7 @@ static cb_node *timed(const machine *on, int64_t most_ranks, double noise) {
     cb_node *result = cb_tree_new(CB_OBJECT);
     cb_put_text(cb_put_object(result, "options"), "sampling", "stratified");
     cb_node *data = cb_put_object(result, "data");
-    cb_put_int(data, "rows", 1000000);
+    cb_put_int(data, "rows", ROWS);
     cb_put_int(data, "columns", COLUMNS);
     cb_put_int(data, "outputs", 1);
     cb_put_real(data, "bytes", 8e6 * COLUMNS);
@@ -132,6 +135,7 @@ START_TEST(exact_timings_give_back_every_term) {
     const cb_node *model = cb_get(cb_get(result, "scale"), "model");
     ASSERT_CLOSE(cb_get_real(model, "fixed_seconds"), CLUSTER.fixed, 1e-8);
     ASSERT_CLOSE(cb_get_real(model, "row_seconds"), CLUSTER.row, 1e-8);
+    ASSERT_CLOSE(cb_get_real(model, "fetch_seconds"), CLUSTER.fetch, 1e-8);
     ASSERT_CLOSE(cb_get_real(model, "crowding_seconds"), CLUSTER.crowding, 1e-8);
     ASSERT_CLOSE(cb_get_real(model, "node_latency"), CLUSTER.node_latency, 1e-8);
     ASSERT_CLOSE(cb_get_real(model, "node_bandwidth"), CLUSTER.node_bandwidth, 1e-8);
@@ -186,7 +190,7 @@ END_TEST
 
 /* With a step of ℓ + c·b/P the best batch is √(b_knee·P·ℓ/c), and it takes
  * steps_min·(√ℓ + √(c·b_knee/P))². Here ℓ/c = 64 and b_knee = 1024. */
-static const machine IDEAL = {1, 64e-6, 1e-6, 0, 0, 0, INFINITY, 0, INFINITY};
+static const machine IDEAL = {1, 64e-6, 1e-6, 0, 0, 0, INFINITY, 0, INFINITY, 0};
 
 static double ideal_seconds(double ranks) {
     return 1e6 * pow(sqrt(64e-6) + sqrt(1024e-6 / ranks), 2);

@@ -12,6 +12,8 @@ enum {
 typedef struct equations {
     double gram[TERMS][TERMS];
     double right[TERMS];
+    /* Whether a batch drew most rows again. Without one, noise would decide what that saves. */
+    bool rows_repeat;
 } equations;
 
 /* Adds a timing of `seconds`, of which `known` are not the terms' to explain. */
@@ -33,8 +35,8 @@ static void observe_steps(equations *system, cb_cost_model *model, const cb_node
         const cb_placement placement = cb_get_placement(point);
         const int64_t batch = cb_get_int(point, "batch");
         double units[TERMS];
-        cb_cost_units(placement, cb_largest_share(model->sampling, batch, placement.ranks),
-                      model->message_bytes, units);
+        cb_cost_units(model, placement, batch, units);
+        system->rows_repeat |= (double)batch >= 2 * model->rows;
         observe(system, units, cb_get_real(point, "step_seconds"),
                 model->sampler_seconds * (double)batch);
         model->node_measured |= placement.ranks_per_node > 1;
@@ -48,8 +50,7 @@ static void observe_latencies(equations *system, const cb_node *layouts) {
     for (size_t i = 0; i < cb_count(layouts); i++) {
         const cb_node *layout = cb_item(layouts, i);
         double units[TERMS];
-        cb_cost_units(cb_get_placement(layout), 0, sizeof(double), units);
-        units[CB_COST_FIXED] = 0;
+        cb_allreduce_units(cb_get_placement(layout), sizeof(double), units);
         observe(system, units, cb_get_real(layout, "latency_seconds"), 0);
     }
 }
@@ -60,7 +61,8 @@ static double solve_subset(const equations *system, unsigned chosen, double term
     double matrix[TERMS][TERMS] = {{0}};
     double scales[TERMS];
     for (int i = 0; i < TERMS; i++) {
-        const bool is_free = (chosen >> i & 1U) != 0 && system->gram[i][i] > 0;
+        const bool is_free = (chosen >> i & 1U) != 0 && system->gram[i][i] > 0 &&
+                             (i != CB_COST_FETCH || system->rows_repeat);
         scales[i] = is_free ? 1 / sqrt(system->gram[i][i]) : 0;
         terms[i] = system->right[i] * scales[i];
         for (int j = 0; j < i; j++) {
@@ -106,6 +108,7 @@ cb_cost_model cb_fit_cost_model(const cb_node *result) {
                                         cb_sampling_name(CB_SAMPLING_STRATIFIED));
     cb_cost_model model = {
         .sampling = stratified ? CB_SAMPLING_STRATIFIED : CB_SAMPLING_IID,
+        .rows = cb_get_real(data, "rows"),
         .message_bytes = (double)sizeof(double) * cb_get_real(data, "columns") *
                          fmax(1, cb_get_real(data, "outputs")),
         .sampler_seconds = fmax(0, cb_get_real(scale, "sampler_seconds")),

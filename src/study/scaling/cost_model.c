@@ -1,6 +1,7 @@
 #include "study/scaling/cost_model.h"
 
 #include <math.h>
+#include <string.h>
 
 cb_placement cb_get_placement(const cb_node *object) {
     return (cb_placement){cb_get_int(object, "ranks"), cb_get_int(object, "nodes"),
@@ -57,35 +58,51 @@ static double rounds(int64_t parties) {
     return parties > 1 ? ceil(log2((double)parties)) : 0;
 }
 
-void cb_cost_units(cb_placement placement, double rows, double message_bytes,
-                   double units[CB_COST_TERMS]) {
-    const double neighbours = (double)placement.ranks_per_node;
-    units[CB_COST_ROW] = rows;
-    units[CB_COST_FIXED] = 1;
+void cb_allreduce_units(cb_placement placement, double bytes, double units[CB_COST_TERMS]) {
+    memset(units, 0, CB_COST_TERMS * sizeof *units);
     units[CB_COST_NODE_LATENCY] = rounds(placement.ranks_per_node);
+    units[CB_COST_NODE_BYTE] = rounds(placement.ranks_per_node) * bytes;
     units[CB_COST_NETWORK_LATENCY] = rounds(placement.nodes);
-    units[CB_COST_NODE_BYTE] = rounds(placement.ranks_per_node) * message_bytes;
-    units[CB_COST_NETWORK_BYTE] = rounds(placement.nodes) * neighbours * message_bytes;
-    units[CB_COST_CROWDING] = rows * (neighbours - 1);
+    units[CB_COST_NETWORK_BYTE] =
+        rounds(placement.nodes) * (double)placement.ranks_per_node * bytes;
 }
 
-double cb_row_seconds(const cb_cost_model *model, cb_placement placement) {
-    return model->seconds[CB_COST_ROW] +
-           model->seconds[CB_COST_CROWDING] * (double)(placement.ranks_per_node - 1);
+/* The expected share of a batch's draws that are the first of their row. */
+static double fresh_share(const cb_cost_model *model, int64_t batch) {
+    const double draws_per_row = (double)batch / model->rows;
+    return model->sampling == CB_SAMPLING_STRATIFIED ? fmin(1, 1 / draws_per_row)
+                                                     : -expm1(-draws_per_row) / draws_per_row;
+}
+
+void cb_cost_units(const cb_cost_model *model, cb_placement placement, int64_t batch,
+                   double units[CB_COST_TERMS]) {
+    cb_allreduce_units(placement, model->message_bytes, units);
+    units[CB_COST_FIXED] = 1;
+    units[CB_COST_ROW] = cb_largest_share(model->sampling, batch, placement.ranks);
+    units[CB_COST_FETCH] = units[CB_COST_ROW] * fresh_share(model, batch);
+    units[CB_COST_CROWDING] = units[CB_COST_FETCH] * (double)(placement.ranks_per_node - 1);
+}
+
+double cb_row_seconds(const cb_cost_model *model, cb_placement placement, int64_t batch) {
+    const double *seconds = model->seconds;
+    const double neighbours = (double)(placement.ranks_per_node - 1);
+    return seconds[CB_COST_ROW] +
+           fresh_share(model, batch) *
+               (seconds[CB_COST_FETCH] + seconds[CB_COST_CROWDING] * neighbours);
 }
 
 double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement) {
     double units[CB_COST_TERMS];
-    cb_cost_units(placement, 0, model->message_bytes, units);
+    cb_allreduce_units(placement, model->message_bytes, units);
     double seconds = 0;
     for (int term = 0; term < CB_COST_TERMS; term++) {
-        seconds += term == CB_COST_FIXED ? 0 : units[term] * model->seconds[term];
+        seconds += units[term] * model->seconds[term];
     }
     return seconds;
 }
 
 cb_step_cost cb_model_step(const cb_cost_model *model, cb_placement placement, int64_t batch) {
-    const double row_seconds = cb_row_seconds(model, placement);
+    const double row_seconds = cb_row_seconds(model, placement, batch);
     const double mean = (double)batch / (double)placement.ranks;
     const double largest = cb_largest_share(model->sampling, batch, placement.ranks);
     return (cb_step_cost){

@@ -1,11 +1,12 @@
 /* What a step costs, as a function of the batch and of where the ranks are. Nothing here is
  * collective.
  *
- *     step = fixed + (row + crowding · (k − 1)) · largest share + sampler · batch
+ *     step = fixed + (row + fresh · (fetch + crowding · (k − 1))) · largest share + sampler · batch
  *          + ⌈log₂ k⌉ · (node latency + message / node bandwidth)
  *          + ⌈log₂ nodes⌉ · (network latency + k · message / network bandwidth)
  *
- * The k ranks of a node share its memory, and its one link to the network. */
+ * The k ranks of a node share its memory, and its one link to the network. A row that a batch draws
+ * again is still in cache, so only the share `fresh` of its draws go to memory. */
 #ifndef CB_STUDY_SCALING_COST_MODEL_H
 #define CB_STUDY_SCALING_COST_MODEL_H
 
@@ -26,11 +27,13 @@ typedef enum cb_cost_term {
     CB_COST_NODE_BYTE,
     CB_COST_NETWORK_BYTE,
     CB_COST_CROWDING,
+    CB_COST_FETCH,
     CB_COST_TERMS
 } cb_cost_term;
 
 typedef struct cb_cost_model {
     cb_sampling sampling;
+    double rows;
     double message_bytes;
     double sampler_seconds;        /* that every rank spends for each row of the whole batch */
     double seconds[CB_COST_TERMS]; /* for one unit of each term */
@@ -59,10 +62,13 @@ void cb_put_step_cost(cb_node *object, cb_step_cost cost);
 double cb_largest_share(cb_sampling sampling, int64_t batch, int64_t ranks);
 
 /* How many units of each term a step takes. */
-void cb_cost_units(cb_placement placement, double rows, double message_bytes,
+void cb_cost_units(const cb_cost_model *model, cb_placement placement, int64_t batch,
                    double units[CB_COST_TERMS]);
 
-double cb_row_seconds(const cb_cost_model *model, cb_placement placement);
+/* The same for an allreduce alone. */
+void cb_allreduce_units(cb_placement placement, double bytes, double units[CB_COST_TERMS]);
+
+double cb_row_seconds(const cb_cost_model *model, cb_placement placement, int64_t batch);
 
 double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement);
 

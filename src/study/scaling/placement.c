@@ -45,6 +45,10 @@ void cb_sleep_until_all_arrive(const cb_context *context) {
     if (context->ranks == 1) {
         return;
     }
+#ifdef CB_SIMULATED
+    /* A simulated rank waits for free, while each of its naps would have to be simulated. */
+    MPI_Barrier(context->comm);
+#else
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(context->comm, &request);
     int arrived = 0;
@@ -54,4 +58,5 @@ void cb_sleep_until_all_arrive(const cb_context *context) {
         nanosleep(&nap, NULL);
         MPI_Test(&request, &arrived, MPI_STATUS_IGNORE);
     }
+#endif
 }

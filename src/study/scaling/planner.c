@@ -224,7 +224,7 @@ static void mark_limits(const planner *self, double critical_batch, cb_node *pla
     const cb_placement placement = cb_place_ranks(&self->cluster, most > 2 ? most : 2);
     const cb_cost_model *model = &self->cluster.model;
     const bool known = most > 1 || self->cluster.most_ranks > 1;
-    const double row = cb_row_seconds(model, placement);
+    const double row = cb_row_seconds(model, placement, cb_get_int(plan, "batch"));
     const double overhead =
         known ? model->seconds[CB_COST_FIXED] + cb_allreduce_seconds(model, placement) : NAN;
     const double knee = cb_get_real(self->sweep, "b_knee");

@@ -65,6 +65,7 @@ static void describe_model(const cb_cost_model *model, const misfit *errors, cb_
     const bool network = model->network_measured;
     cb_put_real(object, "fixed_seconds", seconds[CB_COST_FIXED]);
     cb_put_real(object, "row_seconds", seconds[CB_COST_ROW]);
+    cb_put_real(object, "fetch_seconds", seconds[CB_COST_FETCH]);
     cb_put_real(object, "crowding_seconds", node ? seconds[CB_COST_CROWDING] : NAN);
     cb_put_real(object, "sampler_seconds", model->sampler_seconds);
     cb_put_real(object, "message_bytes", model->message_bytes);
