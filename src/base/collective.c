@@ -50,8 +50,15 @@ void cb_sum(const cb_context *context, double *values, size_t count) {
 
 int64_t cb_sum_before(const cb_context *context, int64_t mine) {
     int64_t through_mine = mine;
-    if (context->ranks > 1) {
-        MPI_Scan(&mine, &through_mine, 1, MPI_INT64_T, MPI_SUM, context->comm);
+    /* MPI_Scan by doubling. SimGrid's own sends ranks² messages, which takes minutes on 256. */
+    for (int reach = 1; reach < context->ranks; reach *= 2) {
+        const int to =
+            context->rank + reach < context->ranks ? context->rank + reach : MPI_PROC_NULL;
+        const int from = context->rank >= reach ? context->rank - reach : MPI_PROC_NULL;
+        int64_t lower = 0;
+        MPI_Sendrecv(&through_mine, 1, MPI_INT64_T, to, 0, &lower, 1, MPI_INT64_T, from, 0,
+                     context->comm, MPI_STATUS_IGNORE);
+        through_mine += lower;
     }
     return through_mine - mine;
 }

@@ -27,8 +27,10 @@ static void print_model(const cb_node *model) {
     static const cb_column terms[] = {
         {"of each step, whatever its batch", "fixed_seconds", cb_cell_seconds, false},
         {"for each row of the rank that has most", "row_seconds", cb_cell_seconds, false},
-        {"more for a row, for each other rank on the node", "crowding_seconds", cb_cell_seconds,
+        {"more for a row that the batch has not drawn before", "fetch_seconds", cb_cell_seconds,
          false},
+        {"more for such a row, for each other rank on the node", "crowding_seconds",
+         cb_cell_seconds, false},
         {"for each row of the batch, on every rank", "sampler_seconds", cb_cell_seconds, false},
         {"in the allreduce of a step", "message_bytes", cb_cell_bytes, false},
         {"for each round of it within a node", "node_latency", cb_cell_seconds, false},
