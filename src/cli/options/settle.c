@@ -27,7 +27,10 @@ static double real_or(const cb_node *record, const char *key, double otherwise) 
 
 static cb_names names_of(const cb_node *record, const char *key) {
     const cb_node *node = cb_get(record, key);
-    return (cb_names){cb_count(node) > 0 ? (const char *const *)node->texts : NULL, cb_count(node)};
+    if (node == NULL || node->kind != CB_TEXTS) {
+        return (cb_names){0};
+    }
+    return (cb_names){(const char *const *)node->texts, node->count};
 }
 
 static cb_integers integers_of(const cb_node *record, const char *key) {

@@ -1,0 +1,129 @@
+"""A command that is stopped and resumed gives what an unbroken one does."""
+
+import itertools
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+
+from support.archives import archived, assert_agree, files_in, findings
+from support.background import ENDLESS, SMALL, last_step
+from support.datasets import saved
+from support.program import call, command_line, refusal
+
+# Few steps on large batches: where ranks share a busy core, each allreduce takes milliseconds.
+LINES = {
+    "run": f"run {SMALL} --batch 2,2048 --alpha safe,0.01,4 --steps 150 --repeats 3 --predict",
+    "target": "run student:rows=400,columns=12,decay=2,dof=7 --center --target 1e-4 --repeats 3",
+    "row-norm": f"run {SMALL} --batch 3 --steps 9000 --sampling row-norm --log-every 700",
+    "sweep": f"sweep {SMALL} --batch 16,64,256,2048 --target 1e-1,1e-2 --repeats 4",
+    "predict": f"predict {SMALL} --batch 1..1024 --target 1e-1,1e-2",
+    "curves": f"predict {SMALL} --batch 1..256 --alpha safe,0.1 --steps 300",
+}
+
+
+def unbroken(name, folder, ranks=1):
+    call(*LINES[name].split(), "-o", folder / "unbroken.h5", ranks=ranks)
+    return findings(folder / "unbroken.h5")
+
+
+def in_pieces(name, folder, launches, growth):
+    """Repeats a command under ever longer time limits, of which the first allows one step."""
+    archive = folder / "pieces.h5"
+    for piece, (ranks, *extra) in enumerate(itertools.cycle(launches)):
+        limit = f"{0.003 * (growth**piece - 1)}s"
+        arguments = [*LINES[name].split(), "-o", archive, "--resume", "--time-limit", limit, *extra]
+        done = subprocess.run(
+            command_line(*arguments, ranks=ranks), capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode in (0, 75), done.stderr
+        tree = archived(archive)
+        assert tree["status"] == ("stopped" if done.returncode else "complete")
+        assert ("resume" in tree) == bool(done.returncode)
+        if done.returncode == 0:
+            assert piece > 0
+            return findings(archive)
+
+
+@pytest.mark.parametrize("name", LINES)
+def test_bit_for_bit_on_one_rank(name, tmp_path):
+    assert in_pieces(name, tmp_path, [[1]], growth=2) == unbroken(name, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["run", "sweep"])
+def test_bit_for_bit_on_two_ranks(name, tmp_path):
+    assert in_pieces(name, tmp_path, [[2]], growth=6) == unbroken(name, tmp_path, ranks=2)
+
+
+@pytest.mark.parametrize("name", ["run", "sweep"])
+def test_to_rounding_on_other_ranks_and_groups(name, tmp_path):
+    launches = [[1], [4, "--groups", 2], [3], [1]]
+    assert_agree(in_pieces(name, tmp_path, launches, growth=5), unbroken(name, tmp_path))
+
+
+def test_it_goes_on_from_where_it_was(tmp_path):
+    line = [*ENDLESS, "-o", tmp_path / "a.h5", "--resume", "--time-limit", "0s"]
+    steps = []
+    for _ in range(3):
+        assert "Repeat the command" in call(*line, status=75).stderr
+        steps.append(last_step(tmp_path / "a.h5"))
+    assert steps == [1, 2, 3]
+
+
+def test_scale_keeps_the_points_that_it_has_timed(tmp_path):
+    line = ["scale", SMALL, "--batch", "2,8,32", "--steps", 20, "-o", tmp_path / "a.h5", "--resume"]
+    call(*line, "--time-limit", "0s", status=75)
+    first = archived(tmp_path / "a.h5")["scale"]["points"]
+    call(*line)
+    points = archived(tmp_path / "a.h5")["scale"]["points"]
+    assert (len(first), len(points)) == (1, 3)
+    assert points["0000"]["step_seconds"] == first["0000"]["step_seconds"]
+
+
+def test_a_complete_archive_is_left_alone(tmp_path):
+    archive = tmp_path / "a.h5"
+    line = ["run", SMALL, "--batch", 2, "--steps", 9, "-o", archive, "--resume"]
+    first = call(*line, "--alpha", "0.1")
+    before = archive.stat()
+    again = call(*line, "--alpha", "1e-1", "--checkpoint-every", "1h", ranks=2)
+    assert again.stdout == first.stdout and "already complete" in again.stderr
+    after = archive.stat()
+    assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+def test_other_options_and_other_data_are_refused_by_name(tmp_path):
+    x = np.random.default_rng(0).normal(size=(20, 3))
+    archive = tmp_path / "a.h5"
+    line = [*saved(tmp_path, x), "--batch", 2, "-o", archive, "--resume"]
+    call("run", *line, "--time-limit", "0s", status=75)
+    before = archive.read_bytes()
+    for change in (
+        "--batch 3",
+        "--alpha 0.1",
+        "--steps 5",
+        "--seed 1",
+        "--repeats 2",
+        "--target 0.1",
+        "--metric error",
+        "--sampling stratified",
+        "--log-every 3",
+        "--center",
+        "--divide 2",
+    ):
+        assert change.split()[0] in refusal("run", *line, *change.split())
+    assert "`run`" in refusal("sweep", *line)
+    x[7, 1] = np.nextafter(x[7, 1], 9)
+    saved(tmp_path, x)
+    assert "checksum" in refusal("run", *line, ranks=2)
+    assert archive.read_bytes() == before
+    assert files_in(tmp_path) == ["a.h5", "x.npy"]
+
+
+def test_the_state_of_another_version_is_refused_but_its_results_are_read(tmp_path):
+    line = [*ENDLESS, "-o", tmp_path / "a.h5", "--resume", "--time-limit", "0s"]
+    stopped = call(*line, status=75)
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        file["resume"].attrs["version"] = 99
+    assert "cannot resume" in refusal(*line)
+    assert call("show", tmp_path / "a.h5").stdout == stopped.stdout
