@@ -28,6 +28,7 @@ install(FILES ${PROJECT_BINARY_DIR}/critbatchConfig.cmake
               ${PROJECT_BINARY_DIR}/critbatchConfigVersion.cmake DESTINATION ${package_dir})
 
 # MPI's flags are written out, since implementations name their pkg-config files differently.
+find_package(MPI QUIET REQUIRED COMPONENTS C)
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE pc_mpi_cflags)
 list(JOIN pc_mpi_cflags " " pc_mpi_cflags)
 string(JOIN " " pc_mpi_libs ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})

@@ -1,0 +1,139 @@
+"""What is installed and packaged works with no checkout or build folder behind it."""
+
+import re
+import shlex
+import shutil
+import sys
+import tarfile
+
+import pytest
+from support.program import BUILD, ROOT, call
+from support.scripts import shell
+
+pytestmark = pytest.mark.xdist_group("install")
+
+EXAMPLE = ROOT / "tests" / "example" / "example.c"
+SMALL = "gaussian:rows=200,columns=4"
+USERS_PROJECT = """
+cmake_minimum_required(VERSION 3.18)
+project(example C)
+find_package(critbatch 0.1 REQUIRED)
+add_executable(example example.c)
+target_link_libraries(example PRIVATE critbatch::critbatch m)
+"""
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    shell("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def only(folder, pattern):
+    (path,) = folder.rglob(pattern)
+    return path
+
+
+def assert_example_runs(program, **env):
+    """The answer is the same on 1 and on 2 ranks."""
+    one, two = (shell(ROOT / "tests" / "launch", n, program, env=env).stdout for n in (1, 2))
+    assert "b_c" in two
+    number = r"\d+\.\d+(?:e[-+]\d+)?"
+    expected = [float(text) for text in re.findall(number, one)]
+    assert expected
+    assert [float(text) for text in re.findall(number, two)] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_manual_and_the_completion_are_installed(prefix):
+    assert ".TH" in (prefix / "share/man/man1/critbatch.1").read_text()
+    completion = prefix / "share/bash-completion/completions/critbatch"
+    assert shell("bash", "-c", 'source "$0" && complete -p critbatch', completion).stdout
+
+
+def test_nothing_installed_points_back(prefix):
+    library = only(prefix, "libcritbatch.so")
+    texts = [path.read_text() for kind in ("*.cmake", "*.pc") for path in prefix.rglob(kind)]
+    texts += [shell("readelf", "-d", path).stdout for path in (library, prefix / "bin/critbatch")]
+    for text in texts:
+        # Where conda provides the libraries, they do lie in the build folder.
+        text = text.replace(str(BUILD / "conda"), "")
+        assert f"{ROOT}/" not in text and f"{BUILD}/" not in text
+
+
+def test_an_installed_job_script_finds_the_installed_program(prefix, tmp_path):
+    script = prefix / "share/critbatch/jobs/run.sbatch"
+    own = {"CRITBATCH": "", "CRITBATCH_BUILD": "", "CRITBATCH_LAUNCHER": "mpirun -n 1"}
+    done = shell(script, SMALL, "--batch=4", "--steps=5", "-o", "x.h5", cwd=tmp_path, env=own)
+    assert (shutil.which("critbatch") or str(prefix / "bin/critbatch")) in done.stderr
+    assert call("show", tmp_path / "x.h5").stdout == done.stdout
+
+
+def test_only_the_public_api_is_exported(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include/critbatch").iterdir())
+    declared = set(re.findall(r"CB_API[^;(#]*\b(cb_\w+)\(", headers))
+    symbols = shell("nm", "--dynamic", "--defined-only", only(prefix, "libcritbatch.so")).stdout
+    assert declared
+    assert {line.split()[-1] for line in symbols.splitlines()} == declared
+
+
+def test_the_example_builds_with_cmake(prefix, tmp_path):
+    shutil.copy(EXAMPLE, tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT)
+    shell("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "--build", tmp_path / "build")
+    assert_example_runs(tmp_path / "build" / "example")
+
+
+def test_the_example_builds_with_pkg_config(prefix, tmp_path):
+    found = only(prefix, "critbatch.pc").parent
+    flags = shell("pkg-config", "--cflags", "--libs", "critbatch", env={"PKG_CONFIG_PATH": found})
+    source = shutil.copy(EXAMPLE, tmp_path)
+    flags = [*shlex.split(flags.stdout), f"-Wl,-rpath,{found.parent}", "-lm"]
+    shell("cc", "-std=c11", "-Wall", "-Werror", source, "-o", tmp_path / "example", *flags)
+    assert_example_runs(tmp_path / "example")
+
+
+def test_the_deb_has_the_program_and_its_dependencies(tmp_path):
+    if not (shutil.which("dpkg-shlibdeps") and shutil.which("file")):
+        pytest.skip("the .deb needs dpkg-dev and file")
+    if not re.search(r"libmpi\S* => (/usr)?/lib/", shell("ldd", BUILD / "bin/critbatch").stdout):
+        pytest.skip("this build is not on Debian's libraries")
+    shell("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
+    (package,) = tmp_path.glob("critbatch_*.deb")
+    depends = shell("dpkg-deb", "--field", package, "Depends").stdout
+    for name in ("openmpi-bin", "libopenmpi", "libhdf5", "libopenblas", "libarchive", "libpopt"):
+        assert name in depends
+    shell("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert (
+        shell(tmp_path / "root/usr/bin/critbatch", "--version").stdout == call("--version").stdout
+    )
+
+
+def test_the_source_archive_has_the_sources_alone(tmp_path):
+    shell("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", tmp_path, cwd=tmp_path)
+    (package,) = tmp_path.glob("critbatch-*.tar.gz")
+    with tarfile.open(package) as archive:
+        names = {entry.name.partition("/")[2] for entry in archive if entry.isfile()}
+    assert not [name for name in names if re.search(r"^\.git/|^build|\.pyc$|egg-info", name)]
+    if (ROOT / ".git").exists():
+        assert names >= set(shell("git", "ls-files", cwd=ROOT).stdout.splitlines())
+
+
+def test_the_wheel_writes_a_report(tmp_path):
+    pytest.importorskip("build")
+    leftovers = shutil.ignore_patterns("build", "*.egg-info", ".*_cache")
+    source = shutil.copytree(ROOT / "analysis", tmp_path / "source", ignore=leftovers)
+    shell(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source)
+    shutil.rmtree(source)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert f"critbatch {wheel.name.split('-')[1]}" in call("--version").stdout
+
+    site = tmp_path / "site"
+    shell(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "-t", site, wheel)
+    call("run", SMALL, "--batch=4", "--steps=5", "-o", tmp_path / "run.h5")
+    options = {"cwd": tmp_path, "env": {"PYTHONPATH": site}}
+    found = shell(sys.executable, "-c", "import critbatch; print(critbatch.__file__)", **options)
+    assert found.stdout.startswith(str(site))
+    shell(site / "bin" / "critbatch-report", "run.h5", "-o", "report", **options)
+    assert (tmp_path / "report" / "index.html").stat().st_size > 0
