@@ -7,7 +7,7 @@ enum {
     CACHED_BYTES =
         8 << 10, /* leaves the first-level cache room for a vector, a sum and more rows */
     TILE_BYTES = 256 << 10, /* within the second level */
-    SPARSE_AHEAD = 4,
+    SPARSE_AHEAD = 8,
     LINE_OF_DOUBLES = 8
 };
 
