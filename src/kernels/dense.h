@@ -21,38 +21,36 @@ typedef struct shape {
     size_t depth;  /* vectors */
 } shape;
 
-/* Up to BAND rows, and the part of as many later rows to prefetch while passing over them. */
+/* Up to BAND rows, and as many later rows to prefetch while passing over them. */
 typedef struct band {
     const char *rows[BAND];
     const char *later[BAND];
+    size_t half; /* of a row, in bytes */
 } band;
 
-/* `dot` prefetches half 0 of the later rows and `add` half 1, so that memory is never idle. */
+/* `dot` prefetches quarters 0 and 2 of the later rows, and `add` quarters 1 and 3. So memory is
+ * never idle, and has the eight streams that it needs to reach its speed. */
 SPECIALISED band band_at(cb_row_type type, size_t height, const cb_picks *picks, size_t first,
-                         size_t half) {
+                         size_t quarter) {
     const size_t row_bytes = picks->rows->columns * cb_row_value_size(type);
     const char *values = picks->rows->values;
-    band at = {{NULL}, {NULL}};
+    band at = {{NULL}, {NULL}, row_bytes / 2};
     UNROLLED for (size_t i = 0; i < height; i++) {
         at.rows[i] = values + picks->numbers[first + i] * row_bytes;
         at.later[i] = values + picks->numbers[first + i + picks->ahead] * row_bytes;
-        at.later[i] += half * (row_bytes / 2);
-        /* The loops reach all lines but the last. */
-        __builtin_prefetch(at.later[i] + (row_bytes - 1) / 2);
+        __builtin_prefetch(at.later[i] + row_bytes - 1);
+        at.later[i] += quarter * (row_bytes / 4);
     }
     return at;
 }
 
-/* Prefetches at half the pace of a loop that stands at `column` and takes `stride` at a time. */
-SPECIALISED void prefetch_later(cb_row_type type, size_t height, const band *at, size_t column,
-                                size_t stride) {
-    const size_t from = column * cb_row_value_size(type) / 2;
-    const size_t bytes = stride * cb_row_value_size(type) / 2;
-    if (bytes >= CACHE_LINE || from % CACHE_LINE == 0) {
-        UNROLLED for (size_t line = 0; line < bytes; line += CACHE_LINE) {
-            UNROLLED for (size_t i = 0; i < height; i++) {
-                __builtin_prefetch(at->later[i] + from + line);
-            }
+/* Prefetches at a quarter of the pace of a loop that has come to `column`. */
+SPECIALISED void prefetch_later(cb_row_type type, size_t height, const band *at, size_t column) {
+    const size_t size = cb_row_value_size(type);
+    if (column % (CACHE_LINE / size * 4) == 0) {
+        UNROLLED for (size_t i = 0; i < height; i++) {
+            __builtin_prefetch(at->later[i] + column * size / 4);
+            __builtin_prefetch(at->later[i] + column * size / 4 + at->half);
         }
     }
 }
@@ -74,12 +72,12 @@ SPECIALISED void dot_band(shape is, const band *at, const cb_picks *picks, const
     lanes sums[MOST_CHAINS][BAND][DEPTH] = {{{{0}}}};
     size_t j = 0;
     for (; j + chains * LANES <= columns; j += chains * LANES) {
-        prefetch_later(is.type, is.height, at, j, chains * LANES);
+        prefetch_later(is.type, is.height, at, j);
         UNROLLED for (size_t chain = 0; chain < chains; chain++) {
             dot_lanes(is, at, vectors, stride, j + chain * LANES, sums[chain]);
         }
     }
-    prefetch_later(is.type, is.height, at, j, 2);
+    prefetch_later(is.type, is.height, at, j);
     for (; j + LANES <= columns; j += LANES) {
         dot_lanes(is, at, vectors, stride, j, sums[0]);
     }
@@ -130,12 +128,12 @@ SPECIALISED void add_band(shape is, const band *at, const cb_picks *picks,
     }
     size_t j = 0;
     for (; j + span <= columns; j += span) {
-        prefetch_later(is.type, is.height, at, j, span);
+        prefetch_later(is.type, is.height, at, j);
         UNROLLED for (size_t part = 0; part < span; part += LANES) {
             add_lanes(is, at, factors, stride, j + part, sums);
         }
     }
-    prefetch_later(is.type, is.height, at, j, 2);
+    prefetch_later(is.type, is.height, at, j);
     for (; j + LANES <= columns; j += LANES) {
         add_lanes(is, at, factors, stride, j, sums);
     }
@@ -150,7 +148,7 @@ SPECIALISED void add_band(shape is, const band *at, const cb_picks *picks,
 
 /* `dot` and `add` cut their work up alike. `in` and `out` are their first and last arrays. */
 typedef enum pass {
-    DOT,
+    DOT, /* the values are the quarters that they prefetch first */
     ADD
 } pass;
 
@@ -192,16 +190,16 @@ SPECIALISED void over_vectors(pass which, cb_row_type type, const cb_picks *pick
 SPECIALISED void gather_rows(cb_row_type type, const cb_picks *picks, double *tile) {
     const size_t columns = picks->rows->columns;
     for (size_t i = 0; i < picks->count; i++, tile += columns) {
-        const band front = band_at(type, 1, picks, i, 0);
-        const band back = band_at(type, 1, picks, i, 1);
+        const band even = band_at(type, 1, picks, i, 0);
+        const band odd = band_at(type, 1, picks, i, 1);
         size_t j = 0;
         for (; j + LANES <= columns; j += LANES) {
-            prefetch_later(type, 1, &front, j, LANES);
-            prefetch_later(type, 1, &back, j, LANES);
-            store(tile + j, values_at(type, front.rows[0], j));
+            prefetch_later(type, 1, &even, j);
+            prefetch_later(type, 1, &odd, j);
+            store(tile + j, values_at(type, even.rows[0], j));
         }
         for (; j < columns; j++) {
-            tile[j] = value_at(type, front.rows[0], j);
+            tile[j] = value_at(type, even.rows[0], j);
         }
     }
 }

@@ -17,15 +17,16 @@ def measure(bench):
         seconds = printed_number(program("blas_loop"), path, ALPHA, BATCH, steps)
         return per_row(seconds, BATCH * steps)
 
-    def streaming():
-        return per_row(x[0].nbytes / printed_number(program("bandwidth")), 1)
+    def reading(order):
+        return lambda: per_row(x[0].nbytes / printed_number(program("bandwidth"), order), 1)
 
     costs = bench.race(
         {
             "NumPy": peer(numpy_loop, x, batch=BATCH, steps=2000),
             "ddot and daxpy": blas_loop,
             "critbatch": critbatch(path, batch=BATCH, steps=6000),
-            "reading the rows in order": streaming,
+            "reading the rows in order": reading("ordered"),
+            "only touching scattered rows": reading("scattered"),
         },
         UNIT,
     )
@@ -34,3 +35,5 @@ def measure(bench):
     bench.ratio("against ddot and daxpy", costs["ddot and daxpy"] / ours, at_least=1.5)
     share = 100 * costs["reading the rows in order"] / ours
     bench.ratio("of the streaming bandwidth", share, at_least=80, unit="%")
+    share = 100 * costs["only touching scattered rows"] / ours
+    bench.ratio("of the bandwidth for scattered rows", share, unit="%")
