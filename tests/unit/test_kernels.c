@@ -77,8 +77,8 @@ static void check_products_and_sums(const cb_kernel *kernel, const cb_picks *pic
                                     const double *plain, size_t count) {
     const size_t columns = picks->rows->columns;
     const size_t stride = columns + GUARD;
-    double vectors[MOST_VECTORS * (MOST_COLUMNS + GUARD)];
-    double right_sums[MOST_VECTORS * (MOST_COLUMNS + GUARD)];
+    double vectors[MOST_VECTORS * (MOST_COLUMNS + GUARD)] = {0};
+    double right_sums[MOST_VECTORS * (MOST_COLUMNS + GUARD)] = {0};
     double factors[MOST_VECTORS * MOST_PICKS];
     double right_products[MOST_VECTORS * MOST_PICKS + GUARD] = {0};
     for (size_t k = 0; k < count * stride; k++) {
@@ -124,7 +124,7 @@ static void check_row_functions(const cb_kernel *kernel, const cb_picks *picks,
 START_TEST(row_functions_match_plain_loops) {
     const size_t numbers[MOST_PICKS + 2 * AHEAD] = {4, 4, 0, 2, 1, 3, 4, 0, 1, 2, 3, 4};
     for (size_t w = 0; w < CB_LENGTH(WIDTHS); w++) {
-        double plain[ROWS * MOST_COLUMNS];
+        double plain[ROWS * MOST_COLUMNS] = {0};
         const cb_rows rows = random_rows((cb_row_type)_i, WIDTHS[w], plain);
         for (size_t k = 0; kernel_number(k) != NULL; k++) {
             for (size_t count = 0; count <= MOST_PICKS; count++) {
