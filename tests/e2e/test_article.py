@@ -21,6 +21,10 @@ def job(*arguments):
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_mpi_yield_when_idle": "1",
+        # Asks for one rank: more would only fight the other tests for the cores.
+        "OMPI_MCA_orte_set_default_slots": "1",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "PRTE_MCA_prte_set_default_slots": "1",
     }
     outside_slurm = {key: value for key, value in os.environ.items() if not key.startswith("SLURM")}
     return subprocess.run(
