@@ -120,7 +120,8 @@ def test_values_are_read_as_people_mean_them():
     [
         ("run", 1000, None),
         ("run --target 0.5", 10**6, [0.5]),
-        ("predict --alpha safe", 1000, None),
+        ("predict --alpha safe", 10**6, [0.01]),
+        ("predict --alpha safe --steps 9", 9, None),
         ("predict --alpha safe --target 0.5", 10**6, [0.5]),
         ("predict", None, [0.01]),
         ("sweep", 10**6, [0.01]),

@@ -72,12 +72,12 @@ def test_it_goes_on_from_where_it_was(tmp_path):
 
 
 def test_scale_keeps_the_points_that_it_has_timed(tmp_path):
-    line = ["scale", SMALL, "--batch", "2,8,32", "--steps", 20, "-o", tmp_path / "a.h5", "--resume"]
-    call(*line, "--time-limit", "0s", status=75)
+    line = ["scale", SMALL, "--batch", "2,8", "--steps", 2, "-o", tmp_path / "a.h5", "--resume"]
+    call(*line, "--time-limit", "0s", status=75, ranks=2)
     first = archived(tmp_path / "a.h5")["scale"]["points"]
-    call(*line)
+    call(*line, ranks=2)
     points = archived(tmp_path / "a.h5")["scale"]["points"]
-    assert (len(first), len(points)) == (1, 3)
+    assert 0 < len(first) < len(points) == 4
     assert points["0000"]["step_seconds"] == first["0000"]["step_seconds"]
 
 

@@ -50,7 +50,10 @@ def leaves(tree, path=""):
 
 
 def assert_agree(first, second, tolerance=1e-9):
-    assert leaves(first) == pytest.approx(leaves(second), rel=tolerance, abs=0)
+    assert leaves(first) == {
+        path: pytest.approx(leaf, rel=tolerance, abs=0) if isinstance(leaf, float) else leaf
+        for path, leaf in leaves(second).items()
+    }
 
 
 def as_archived(value):
