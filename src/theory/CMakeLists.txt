@@ -1,7 +1,7 @@
 target_sources(critbatch_core PRIVATE
   algebra.c
+  climb.c
   formulas.c
-  predictor/climb.c
   predictor/couplings.c
   predictor/course.c
   predictor/frame.c

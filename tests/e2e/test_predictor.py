@@ -158,7 +158,8 @@ def test_digits_limits_and_steps(options, batches, alpha_max, steps):
     data = digits("--planted", *options)
     assert limits(*data, batches=batches) == pytest.approx(alpha_max, rel=1e-3)
     for batch, limit, expected in zip(batches, alpha_max, steps, strict=True):
-        run = result("predict", *data, "--batch", batch, "--alpha", limit / 2)["runs"][0]
+        choices = ["--batch", batch, "--alpha", limit / 2, "--target", 1e-2]
+        run = result("predict", *data, *choices)["runs"][0]
         assert abs(np.ceil(run["steps_to_target"]) - expected) <= 1
 
 

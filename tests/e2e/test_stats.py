@@ -266,3 +266,16 @@ def test_standardizing_is_suggested_only_where_it_helps(tmp_path, save, change, 
     files = save(tmp_path, change(rng.normal(size=(50, 3))), rng.normal(size=50))
     messages = warnings_of(result("stats", *files, *options), "one_direction")
     assert ["--standardize" in message for message in messages] == [True] * warns
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("spread", [1, 0], ids=["norms apart", "norms alike"])
+def test_narrow_rows_give_the_figures_of_doubles(tmp_path, dtype, spread):
+    rng = np.random.default_rng(9)
+    x = (rng.integers(0, 256, size=(900, 480)) * rng.random((900, 1)) ** spread).astype(dtype)
+    y = rng.normal(size=(900, 1))
+    options = ["--center", "--intercept"]
+    stats = result("stats", *saved(tmp_path, x, y), *options)["stats"]
+    expected = figures_by_svd(*preprocessed(x.astype(float), y, options))
+    assert_figures(stats, expected)
+    assert_figures(stats, expected, ["radius2"], tolerance=1e-12)

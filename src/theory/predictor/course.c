@@ -6,8 +6,10 @@
 /* A stretch is at most this share of the steps before it, and lets the noise of the mean fall by
  * at most about this share. The straight line is then good to a few parts in a thousand. */
 static const double STRETCH = 0.15;
+static const double FINEST = 0.01; /* of the longest stretch, so that any run takes few */
 
-static const double SETTLED = 800;      /* e-foldings after which a mode has underflowed */
+static const double SETTLED = 30; /* e-foldings of the slowest mode, past those of the target */
+
 static const double NEGLIGIBLE = 1e-60; /* the mean's loss, against its start */
 static const double MOST_ALPHA = 1e100; /* whose square still fits a double */
 
@@ -19,7 +21,10 @@ cb_course cb_course_take(cb_pool *pool, const cb_model *model, const cb_mean *me
     const size_t order = model->order;
     cb_course course = {.model = model, .mean = mean};
     course.modes = CB_TAKE(pool, double, (order * order));
-    course.rates = CB_TAKE(pool, double, order);
+    course.decays = CB_TAKE(pool, cb_decay, order);
+    course.mean_decays = CB_TAKE(pool, cb_decay, mean->dimension);
+    course.seen_modes = CB_TAKE(pool, double, order);
+    course.mean_left = CB_TAKE(pool, double, mean->dimension);
     course.weights[CB_METRIC_LOSS] = CB_TAKE(pool, double, order);
     course.weights[CB_METRIC_ERROR] = CB_TAKE(pool, double, order);
     course.state = CB_TAKE(pool, double, order);
@@ -37,8 +42,8 @@ cb_status cb_course_limit(cb_context *context, cb_course *course, double batch, 
     const size_t order = course->model->order;
     cb_model_balanced_growth(course->model, batch, course->modes);
     const lapack_int info = LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'L', (lapack_int)order,
-                                          course->modes, (lapack_int)order, course->rates);
-    *alpha_max = 1 / course->rates[order - 1];
+                                          course->modes, (lapack_int)order, course->scratch);
+    *alpha_max = 1 / course->scratch[order - 1];
     return cb_lapack_status(context, info, "the stability limit");
 }
 
@@ -48,19 +53,28 @@ static void to_modes(const cb_course *course, double factor, const double *vecto
                 0, modal, 1);
 }
 
+static const double *mean_left_at(cb_course *course, double step) {
+    for (size_t j = 0; step != course->mean_step && j < course->mean->dimension; j++) {
+        course->mean_left[j] =
+            course->mean->amplitudes[j] * cb_left_after(course->mean_decays[j], step);
+    }
+    course->mean_step = step;
+    return course->mean_left;
+}
+
 /* What one step adds to each mode. If `smoothed`, less the part that changes sign at every step,
  * which comes from the axes where αλ > 1. */
-static void find_source(const cb_course *course, double step, bool smoothed, double *source) {
+static void find_source(cb_course *course, double step, bool smoothed, double *source) {
     const cb_mean *mean = course->mean;
     const size_t d = mean->dimension;
     const int order = (int)course->model->order;
     double *pairs = course->scratch + order;
     double *parts = pairs + course->model->pairs; /* of ē: the steady, then the alternating */
+    const double *left = mean_left_at(course, step);
     for (size_t j = 0; j < d; j++) {
-        const double rate = course->alpha * mean->lambda[j];
-        const bool alternates = smoothed && rate > 1;
-        parts[alternates ? j : d + j] = 0;
-        parts[alternates ? d + j : j] = mean->amplitudes[j] * cb_decay(rate, step);
+        const bool alternates = smoothed && course->mean_decays[j].rate > 1;
+        parts[j] = alternates ? 0 : left[j];
+        parts[d + j] = alternates ? left[j] : 0;
     }
     double steady[CB_MOST_SHAPES + 1];
     double alternating[CB_MOST_SHAPES + 1];
@@ -81,26 +95,29 @@ static void find_source(const cb_course *course, double step, bool smoothed, dou
     to_modes(course, course->alpha * course->alpha / course->batch, course->scratch, source);
 }
 
-/* The mean's own part of the metrics. `fall`, if not NULL, gets the rate at which its noise falls.
- */
-static cb_point mean_at(const cb_course *course, double step, double *fall) {
+/* The mean's own part of the metrics. */
+static cb_point mean_at(cb_course *course, double step) {
+    const double *left = mean_left_at(course, step);
+    cb_point point = {{0, 0}};
+    for (size_t j = 0; j < course->mean->dimension; j++) {
+        point.metrics[CB_METRIC_LOSS] += left[j] * left[j] / 2;
+        point.metrics[CB_METRIC_ERROR] += left[j] * left[j] / course->mean->lambda[j];
+    }
+    return point;
+}
+
+/* The share of the gradient noise that the mean's next step removes. */
+static double noise_fall(cb_course *course, double step) {
     const cb_mean *mean = course->mean;
-    double error = 0;
-    double misfit = 0;
+    const double *left = mean_left_at(course, step);
     double falling = 0;
-    double start = 0;
     for (size_t j = 0; j < mean->dimension; j++) {
-        const double rate = course->alpha * mean->lambda[j];
-        const double left = mean->amplitudes[j] * cb_decay(rate, step);
-        error += left * left / mean->lambda[j];
-        misfit += left * left;
-        falling += left * left * fabs(rate * (2 - rate));
-        start += mean->amplitudes[j] * mean->amplitudes[j];
+        const double rate = course->mean_decays[j].rate;
+        falling += left[j] * left[j] * fabs(rate * (2 - rate));
     }
-    if (fall != NULL) {
-        *fall = falling / (misfit + mean->residual2 + NEGLIGIBLE * start + DBL_MIN);
-    }
-    return (cb_point){{[CB_METRIC_LOSS] = misfit / 2, [CB_METRIC_ERROR] = error}};
+    const double start = cb_dot(mean->amplitudes, mean->amplitudes, mean->dimension);
+    return falling /
+           (cb_dot(left, left, mean->dimension) + mean->residual2 + NEGLIGIBLE * start + DBL_MIN);
 }
 
 static void open_stretch(cb_course *course) {
@@ -109,10 +126,10 @@ static void open_stretch(cb_course *course) {
         course->length = fmax(1, floor(2 * STRETCH * course->begin));
         return;
     }
-    double fall = 0;
-    mean_at(course, course->begin, &fall);
+    const double fall = noise_fall(course, course->begin);
     const bool was_smoothed = course->length > 1;
-    course->length = fmax(1, floor(STRETCH * fmin(course->begin, 1 / fall)));
+    course->length =
+        fmax(1, floor(STRETCH * fmin(course->begin, fmax(1 / fall, FINEST * course->begin))));
     if (course->length > 1 && was_smoothed) {
         memcpy(course->source, course->end_source, order * sizeof *course->source);
     } else {
@@ -135,14 +152,19 @@ cb_status cb_course_start(cb_context *context, cb_course *course, double batch, 
     cblas_daxpy(n, 1, model->rates, 1, course->modes, n + 1);
     const bool graded = model->rates[order - 1] < LEAST_UNGRADED_RATE;
     const lapack_int info = (graded ? LAPACKE_dsyev : LAPACKE_dsyevd)(
-        LAPACK_COL_MAJOR, 'V', 'L', n, course->modes, n, course->rates);
+        LAPACK_COL_MAJOR, 'V', 'L', n, course->modes, n, course->scratch);
     CB_TRY(cb_lapack_status(context, info, "the modes of a run"));
-    cblas_dscal(n, alpha, course->rates, 1);
+
     to_modes(course, 1, model->losses, course->weights[CB_METRIC_LOSS]);
     to_modes(course, 1, model->errors, course->weights[CB_METRIC_ERROR]);
     for (size_t i = 0; i < order; i++) {
+        course->decays[i] = cb_decay_at(alpha * course->scratch[i]);
         course->state[i] = is_planted(course) ? course->weights[CB_METRIC_ERROR][i] : 0;
     }
+    for (size_t j = 0; j < course->mean->dimension; j++) {
+        course->mean_decays[j] = cb_decay_at(alpha * course->mean->lambda[j]);
+    }
+    course->seen_step = course->mean_step = NAN;
     course->begin = course->length = 0;
     open_stretch(course);
     return CB_OK;
@@ -150,8 +172,8 @@ cb_status cb_course_start(cb_context *context, cb_course *course, double batch, 
 
 /* One mode, `steps` into the stretch. */
 static double mode_after(const cb_course *course, size_t mode, double steps) {
-    const double rate = course->rates[mode];
-    const double kept = cb_decay(rate, steps);
+    const double rate = course->decays[mode].rate;
+    const double kept = cb_left_after(course->decays[mode], steps);
     if (is_planted(course) || steps <= 1) {
         return kept * course->state[mode] + (steps > 0 ? course->source[mode] : 0);
     }
@@ -165,11 +187,18 @@ static double mode_after(const cb_course *course, size_t mode, double steps) {
     return kept * course->state[mode] + of_level * course->source[mode] + of_ramp * slope;
 }
 
-static void next_stretch(cb_course *course) {
-    for (size_t i = 0; i < course->model->order; i++) {
-        course->state[i] = mode_after(course, i, course->length);
+static const double *modes_at(cb_course *course, double step) {
+    for (size_t i = 0; step != course->seen_step && i < course->model->order; i++) {
+        course->seen_modes[i] = mode_after(course, i, step - course->begin);
     }
-    course->begin += course->length;
+    course->seen_step = step;
+    return course->seen_modes;
+}
+
+static void next_stretch(cb_course *course) {
+    const double end = course->begin + course->length;
+    memcpy(course->state, modes_at(course, end), course->model->order * sizeof *course->state);
+    course->begin = end;
     open_stretch(course);
 }
 
@@ -181,14 +210,12 @@ cb_point cb_course_at(cb_course *course, double step) {
     while (step > course->begin + course->length && !has_overflowed(course)) {
         next_stretch(course);
     }
-    cb_point point = mean_at(course, step, NULL);
-    for (size_t i = 0; i < course->model->order; i++) {
-        const double mode = mode_after(course, i, step - course->begin);
-        point.metrics[0] += course->weights[0][i] * mode;
-        point.metrics[1] += course->weights[1][i] * mode;
-    }
-    for (int k = 0; k < 2; k++) {
-        point.metrics[k] = isfinite(point.metrics[k]) ? fmax(point.metrics[k], 0) : INFINITY;
+    cb_point point = mean_at(course, step);
+    const double *modes = modes_at(course, step);
+    for (size_t k = 0; k < CB_LENGTH(point.metrics); k++) {
+        const double value =
+            point.metrics[k] + cb_dot(course->weights[k], modes, course->model->order);
+        point.metrics[k] = isfinite(value) ? fmax(value, 0) : INFINITY;
     }
     return point;
 }
@@ -216,9 +243,10 @@ double cb_course_steps(cb_course *course, cb_goal goal, double most) {
     }
     double slowest = INFINITY;
     for (size_t i = 0; i < course->model->order; i++) {
-        slowest = fmin(slowest, fabs(course->rates[i]));
+        slowest = fmin(slowest, fabs(course->decays[i].rate));
     }
-    most = fmin(most, fmin(SETTLED / slowest + SETTLED, sqrt(DBL_MAX)));
+    const double settled = (SETTLED - log(goal.target)) * (1 + 1 / slowest);
+    most = fmin(most, fmin(settled, sqrt(DBL_MAX)));
     for (; course->begin <= most && !has_overflowed(course); next_stretch(course)) {
         if (cb_course_at(course, course->begin + course->length).metrics[goal.metric] <= level) {
             return find_crossing(course, goal.metric, level);
@@ -229,7 +257,7 @@ double cb_course_steps(cb_course *course, cb_goal goal, double most) {
 
 double cb_course_stall(cb_course *course, cb_metric metric) {
     const cb_model *model = course->model;
-    if (course->rates[0] <= 0) {
+    if (course->decays[0].rate <= 0) {
         return INFINITY;
     }
     const double start = cb_course_at(course, 0).metrics[metric];
@@ -240,7 +268,7 @@ double cb_course_stall(cb_course *course, cb_metric metric) {
     to_modes(course, course->alpha * course->alpha / course->batch, of_residual, course->scratch);
     double level = 0;
     for (size_t i = 0; i < model->order; i++) {
-        level += course->weights[metric][i] * course->scratch[i] / course->rates[i];
+        level += course->weights[metric][i] * course->scratch[i] / course->decays[i].rate;
     }
     return fmax(level, 0) / start;
 }

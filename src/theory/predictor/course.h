@@ -17,9 +17,10 @@ typedef struct cb_course {
     double batch;
     double alpha;
 
-    double *modes;      /* order × order: one in each row */
-    double *rates;      /* the share of each mode that a step removes */
-    double *weights[2]; /* of each mode in each metric */
+    double *modes;         /* order × order: one in each row */
+    cb_decay *decays;      /* of each mode, slowest first */
+    cb_decay *mean_decays; /* along each axis */
+    double *weights[2];    /* of each mode in each metric */
 
     /* The stretch of steps over which the source is taken as a straight line. */
     double begin;
@@ -27,6 +28,12 @@ typedef struct cb_course {
     double *state; /* the modes at its beginning */
     double *source;
     double *end_source;
+
+    /* At the step last looked at. */
+    double seen_step;
+    double *seen_modes;
+    double mean_step;
+    double *mean_left; /* the amplitudes, decayed */
 
     double *scratch;
 } cb_course;

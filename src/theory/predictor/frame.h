@@ -32,4 +32,16 @@ void cb_frame_rotate(const cb_frame *frame, const double *x, size_t rows, double
  */
 double cb_frame_weight(const cb_frame *frame, size_t row);
 
+/* The batches whose unstable modes stand for all. The mode changes most around the batch at which
+ * the noise and the curvature weigh the same. `noise_growth` is the top eigenvalue of L⁻¹T in the
+ * frame's units, and is not needed for the first, which is 1. */
+enum {
+    CB_TELLING_BATCHES = 5
+};
+
+static inline double cb_telling_batch(int number, double noise_growth) {
+    static const double shares[CB_TELLING_BATCHES] = {0, 0.35, 0.8, 1.3, 4};
+    return 1 + shares[number] * 2 * noise_growth;
+}
+
 #endif

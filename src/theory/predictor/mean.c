@@ -34,7 +34,8 @@ static void find_amplitudes(const cb_frame *frame, double *starts, const cb_mean
 static void take_snapshot(const cb_mean *mean, double alpha, double step, double *snapshot) {
     const size_t d = mean->dimension;
     for (size_t j = 0; j < d; j++) {
-        snapshot[j] = mean->amplitudes[j] * cb_decay(alpha * mean->lambda[j], step);
+        snapshot[j] =
+            mean->amplitudes[j] * cb_left_after(cb_decay_at(alpha * mean->lambda[j]), step);
     }
     const double size = sqrt(cb_dot(snapshot, snapshot, d) + mean->residual2);
     cblas_dscal((int)d, size > 0 ? 1 / size : 0, snapshot, 1);

@@ -11,7 +11,8 @@
 #include <math.h>
 
 enum {
-    CB_MOST_SHAPES = 40
+    CB_MOST_SHAPES = 40,
+    CB_LEAST_EXPONENT = -700 /* just above underflow, which is slow */
 };
 
 /* All zeros when planted. */
@@ -35,9 +36,23 @@ static inline size_t cb_mean_pairs(const cb_mean *mean) {
     return mean->dimension == 0 ? 0 : (mean->count + 1) * (mean->count + 2) / 2;
 }
 
-/* (1 − rate) to the power `steps`, a whole number, with no loss where the rate is tiny. */
-static inline double cb_decay(double rate, double steps) {
-    return rate < 0.5 ? exp(steps * log1p(-rate)) : pow(1 - rate, steps);
+/* The factor 1 − rate, in a form whose powers are quick and lose nothing where the rate is tiny. */
+typedef struct cb_decay {
+    double rate;
+    double log_size;
+} cb_decay;
+
+static inline cb_decay cb_decay_at(double rate) {
+    return (cb_decay){rate, fmax(log1p(rate < 1 ? -rate : rate - 2), -DBL_MAX)};
+}
+
+/* After a whole number of steps. */
+static inline double cb_left_after(cb_decay decay, double steps) {
+    const double exponent = steps * decay.log_size;
+    if (exponent < CB_LEAST_EXPONENT) {
+        return 0;
+    }
+    return decay.rate > 1 && fmod(steps, 2) == 1 ? -exp(exponent) : exp(exponent);
 }
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "base/collective.h"
 #include "data/capacity.h"
+#include "theory/climb.h"
 #include "theory/formulas.h"
-#include "theory/predictor/climb.h"
 #include "theory/predictor/couplings.h"
 #include "theory/predictor/sample.h"
 #include "theory/predictor/tune.h"

@@ -3,7 +3,7 @@
  * visit. Groups are never mixed, so the slow ones keep their relative accuracy. */
 #include "theory/predictor/model.h"
 
-#include "theory/predictor/climb.h"
+#include "theory/climb.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -107,7 +107,7 @@ static void take_unstable_modes(work *w) {
     for (int k = 0; k < CB_TELLING_BATCHES; k++) {
         cb_model_balanced_growth(full, cb_telling_batch(k, noise_growth), w->scratch);
         memcpy(mode, full->errors, order * sizeof *mode);
-        const double growth = cb_climb_to_top(&climb, mode);
+        const double growth = cb_climb_to_top(&climb, mode).value;
         noise_growth = k == 0 ? growth : noise_growth;
         for (size_t i = 0; i < order; i++) {
             mode[i] /= sqrt(full->rates[i]);

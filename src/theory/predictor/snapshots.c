@@ -1,7 +1,7 @@
 #include "theory/predictor/snapshots.h"
 
 #include "base/collective.h"
-#include "theory/predictor/climb.h"
+#include "theory/climb.h"
 #include "theory/predictor/sample.h"
 
 #include <string.h>
@@ -143,7 +143,7 @@ static cb_status take_all(work *w, double *scratch, double *snapshots) {
         last = mode;
         add_diagonal(w, 4, 0.5, mode);
         w->batch = cb_telling_batch(k, noise_growth);
-        const double growth = cb_climb_to_top(&climb, mode);
+        const double growth = cb_climb_to_top(&climb, mode).value;
         noise_growth = k == 0 ? growth : noise_growth;
     }
     return cb_stop_if_signalled(w->context);

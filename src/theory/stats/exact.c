@@ -26,11 +26,15 @@ static cb_status find_spectrum_and_radius(cb_context *context, const cb_system *
     stats->eigenvalues = CB_TAKE(&stats->pool, double, d);
     stats->basis = CB_TAKE(&stats->pool, double, (d * n));
     CB_TRY(cb_pool_agree(context, &stats->pool, "the eigenvectors"));
-    CB_TRY(cb_radius_moment(context, system, &m->factor, m->moment));
+    bool found = false;
+    CB_TRY(cb_radius_search(context, system, &m->factor, m->direction, &found));
+    if (!found) {
+        CB_TRY(cb_radius_moment(context, system, &m->factor, m->moment));
+    }
 
     cb_progress(context, "finding the eigenvalues", NAN);
     cb_status mine = context->rank == 0 ? cb_spectrum(context, m->gram, &m->factor, stats) : CB_OK;
-    if (mine == CB_OK && context->rank == last) {
+    if (mine == CB_OK && !found && context->rank == last) {
         mine = cb_radius_direction(context, &m->factor, m->moment, m->direction);
     }
     CB_TRY(cb_agree(context, mine));

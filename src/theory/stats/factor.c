@@ -35,6 +35,12 @@ void cb_factor_pick(const cb_factor *factor, const double *vector, double *picke
     }
 }
 
+void cb_factor_whiten(const cb_factor *factor, const double *gradient, double *white) {
+    cb_factor_pick(factor, gradient, white);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)factor->dimension,
+                factor->r, (int)factor->columns, white, 1);
+}
+
 void cb_factor_unwhiten(const cb_factor *factor, double *white, double *vector) {
     cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)factor->dimension,
                 factor->r, (int)factor->columns, white, 1);
@@ -221,15 +227,16 @@ cb_status cb_factor_compute(cb_context *context, const cb_system *system, const 
     factor->sizes = CB_TAKE(pool, double, n);
     factor->r = CB_TAKE(pool, double, (n * n));
     CB_TRY(cb_pool_agree(context, pool, "the factor of H"));
-    size_t non_zero = 0;
+
     for (size_t j = 0; j < n; j++) {
         factor->sizes[j] = sqrt(gram[j * n + j]);
-        non_zero += factor->sizes[j] > 0;
+        factor->non_zero += factor->sizes[j] > 0;
     }
 
     const cb_status mine = context->rank == 0 ? factor_gram(context, system, gram, factor) : CB_OK;
     CB_TRY(share_factor(context, mine, factor));
-    if (!factor->from_rows && factor->dimension < cb_at_most(non_zero, (size_t)system->rows)) {
+    if (!factor->from_rows &&
+        factor->dimension < cb_at_most(factor->non_zero, (size_t)system->rows)) {
         CB_TRY(check_dropped(context, system, factor));
     }
     if (factor->from_rows) {

@@ -9,6 +9,7 @@
  * first `dimension` of them are independent and span the rest. The same on every rank. */
 typedef struct cb_factor {
     size_t columns;
+    size_t non_zero; /* columns */
     size_t dimension;
     bool from_rows;    /* H was too ill-conditioned, so R is from a QR of the rows */
     lapack_int *order; /* the column of X at each place in the pivot order */
@@ -23,6 +24,9 @@ cb_status cb_factor_compute(cb_context *context, const cb_system *system, const 
 /* Local. Sets `vector` to the w for which Xw is the combination `white` of the orthonormalised
  * independent columns. Overwrites `white`. */
 void cb_factor_unwhiten(const cb_factor *factor, double *white, double *vector);
+
+/* Local. The transpose of that: the coordinates of a gradient, in which H is the identity. */
+void cb_factor_whiten(const cb_factor *factor, const double *gradient, double *white);
 
 /* Local. Picks the entries of `vector` at the independent columns and divides each by its size. */
 void cb_factor_pick(const cb_factor *factor, const double *vector, double *picked);

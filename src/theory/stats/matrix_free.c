@@ -19,7 +19,7 @@ enum {
     MOST_PROBES = 1024
 };
 
-static const double SETTLED = 1e-14;        /* the last relative change of λ₁ */
+static const double SETTLED = 1e-12;        /* the last relative change of λ₁ */
 static const double EXHAUSTED = 1e-10;      /* a Lanczos residual, against λ₁ */
 static const double WANTED_STDERR = 0.004;  /* of tr H²: 2% is then five standard errors */
 static const double ROUNDING_ERROR = 1e-12; /* of a trace, however little is left to probe */

@@ -22,16 +22,21 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
 cb_status cb_spectrum(cb_context *context, const double *gram, const cb_factor *factor,
                       cb_stats *stats);
 
+/* The direction of the radius is the v that makes the mean of ‖x‖² (xᵀv)² largest against vᵀHv.
+ * This looks for it with products alone, as long as that is cheaper than the next two. */
+cb_status cb_radius_search(cb_context *context, const cb_system *system, const cb_factor *factor,
+                           double *direction, bool *found);
+
 /* Sets `moment`, zeroed and columns × columns, to the mean of ‖x‖² xxᵀ in the form that
  * cb_radius_direction takes. */
 cb_status cb_radius_moment(cb_context *context, const cb_system *system, const cb_factor *factor,
                            double *moment);
 
-/* Local. The v that makes the mean of ‖x‖² (xᵀv)² largest against vᵀHv. Overwrites `moment`. */
+/* Local. Overwrites `moment`. */
 cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, double *moment,
                               double *direction);
 
-/* That ratio, from the rows themselves. */
+/* The ratio, from the rows themselves. */
 cb_status cb_radius_along(cb_context *context, const cb_system *system, const double *direction,
                           double *radius2);
 

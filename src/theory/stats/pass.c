@@ -1,3 +1,5 @@
+/* Several vectors share dense tiles and GEMM. A lone vector, and sparse rows always, take the
+ * step's kernels over the rows as they are stored, with the preprocessing moved to the vectors. */
 #include "theory/stats/pass.h"
 
 #include "theory/algebra.h"
@@ -5,15 +7,33 @@
 #include <string.h>
 
 enum {
-    CACHED_VALUES = 32768, /* a tile that stays in L2 between its two products */
-    MOST_TILE_ROWS = 512
+    CACHED_VALUES = 32768, /* doubles that stay in L2 between their two products */
+    MOST_TILE_ROWS = 512,
+    KERNEL_ROWS = 8,
+    AHEAD = 4
 };
+
+static const cb_row_functions *fastest_functions(cb_row_type type) {
+    size_t best = 0;
+    for (size_t i = 1; cb_kernel_at(i) != NULL; i++) {
+        best = cb_kernel_runs_here(i) ? i : best;
+    }
+    return &cb_kernel_at(best)->for_rows[type];
+}
+
+/* A float's mean can dwarf its spread, so floats are centred outright. */
+static bool suits_kernels(const cb_system *system, size_t width) {
+    const cb_row_type type = system->stored.type;
+    return type == CB_ROWS_SPARSE ||
+           (width == 1 && (type != CB_ROWS_FLOAT || system->offsets == NULL));
+}
 
 cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     const size_t n = system->columns;
-    cb_pass pass = {.system = system, .tile_rows = MOST_TILE_ROWS};
-    if (system->stored.type == CB_ROWS_SPARSE) {
-        pass.scaled = CB_TAKE(pool, double, system->scales == NULL ? 0 : width * n);
+    cb_pass pass = {.system = system, .tile_rows = KERNEL_ROWS};
+    if (suits_kernels(system, width)) {
+        pass.functions = fastest_functions(system->stored.type);
+        pass.scaled = CB_TAKE(pool, double, (system->scales == NULL ? 0 : width) * n);
         pass.shifts = CB_TAKE(pool, double, width);
         pass.totals = CB_TAKE(pool, double, width);
     } else {
@@ -24,34 +44,59 @@ cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     return pass;
 }
 
-static void multiply_dense(const double *tile, int n, const double *vectors,
-                           const cb_products *products) {
+typedef struct job {
+    const double *vectors;
+    cb_visitor *visit;
+    void *user;
+    double *images;
+} job;
+
+static void run_tile(const cb_pass *pass, const job *j, const cb_products *products) {
+    const int n = (int)pass->system->columns;
     const int rows = (int)products->rows;
     const int width = (int)products->width;
-    if (width == 1) {
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, rows, n, 1, tile, n, vectors, 1, 0,
-                    products->values, 1);
-    } else {
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, width, n, 1, tile, n, vectors, n,
-                    0, products->values, width);
+    const double *tile = cb_system_tile(pass->system, products->first, products->rows, pass->tile);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, width, n, 1, tile, n, j->vectors, n,
+                0, products->values, width);
+    if (j->visit != NULL) {
+        j->visit(j->user, products);
+    }
+    if (j->images != NULL) {
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, width, n, rows, 1, products->values,
+                    width, tile, n, 1, j->images, n);
     }
 }
 
-static void accumulate_dense(const double *tile, int n, const cb_products *weights,
-                             double *images) {
-    const int rows = (int)weights->rows;
-    const int width = (int)weights->width;
-    if (width == 1) {
-        cblas_dgemv(CblasRowMajor, CblasTrans, rows, n, 1, tile, n, weights->values, 1, 1, images,
-                    1);
-    } else {
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, width, n, rows, 1, weights->values,
-                    width, tile, n, 1, images, n);
+static void run_stored(const cb_pass *pass, const job *j, const cb_products *products) {
+    const cb_system *system = pass->system;
+    const size_t width = products->width;
+    size_t numbers[KERNEL_ROWS + 2 * AHEAD];
+    double column[KERNEL_ROWS];
+    for (size_t i = 0; i < CB_LENGTH(numbers); i++) {
+        numbers[i] = cb_at_most(products->first + i, system->stored.count - 1);
+    }
+    const cb_picks picks = {&system->stored, numbers, products->rows, AHEAD};
+    for (size_t k = 0; k < width; k++) {
+        pass->functions->dot(&picks, j->vectors + k * system->columns, column);
+        for (size_t i = 0; i < picks.count; i++) {
+            products->values[i * width + k] =
+                (column[i] + pass->shifts[k]) * cb_row_scale(system, products->first + i);
+        }
+    }
+    if (j->visit != NULL) {
+        j->visit(j->user, products);
+    }
+    for (size_t k = 0; j->images != NULL && k < width; k++) {
+        for (size_t i = 0; i < picks.count; i++) {
+            column[i] = products->values[i * width + k] * cb_row_scale(system, products->first + i);
+            pass->totals[k] += column[i];
+        }
+        pass->functions->add(&picks, column, j->images + k * system->columns);
     }
 }
 
 /* Moves the preprocessing from the rows to the vectors, and returns those to multiply by. */
-static const double *enter_sparse(const cb_pass *pass, const double *vectors, size_t width) {
+static const double *enter_view(const cb_pass *pass, const double *vectors, size_t width) {
     const cb_system *system = pass->system;
     const size_t n = system->columns;
     for (size_t k = 0; k < width; k++) {
@@ -69,42 +114,8 @@ static const double *enter_sparse(const cb_pass *pass, const double *vectors, si
     return system->scales == NULL ? vectors : pass->scaled;
 }
 
-static void multiply_sparse(const cb_pass *pass, const double *vectors,
-                            const cb_products *products) {
-    const cb_rows *rows = &pass->system->stored;
-    const double *values = rows->values;
-    for (size_t k = 0; k < products->width; k++) {
-        const double *vector = vectors + k * pass->system->columns;
-        for (size_t i = 0; i < products->rows; i++) {
-            const size_t row = products->first + i;
-            double sum = pass->shifts[k];
-            for (size_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
-                sum += values[at] * vector[rows->indices[at]];
-            }
-            products->values[i * products->width + k] = sum * cb_row_scale(pass->system, row);
-        }
-    }
-}
-
-static void accumulate_sparse(const cb_pass *pass, const cb_products *weights, double *images) {
-    const cb_rows *rows = &pass->system->stored;
-    const double *values = rows->values;
-    for (size_t k = 0; k < weights->width; k++) {
-        double *image = images + k * pass->system->columns;
-        for (size_t i = 0; i < weights->rows; i++) {
-            const size_t row = weights->first + i;
-            const double weight =
-                weights->values[i * weights->width + k] * cb_row_scale(pass->system, row);
-            for (size_t at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
-                image[rows->indices[at]] += weight * values[at];
-            }
-            pass->totals[k] += weight;
-        }
-    }
-}
-
-/* Applies to the images the preprocessing that the stored entries lack. */
-static void leave_sparse(const cb_pass *pass, size_t width, double *images) {
+/* Applies to the images the preprocessing that the stored rows lack. */
+static void leave_view(const cb_pass *pass, size_t width, double *images) {
     const cb_system *system = pass->system;
     for (size_t k = 0; k < width; k++) {
         double *image = images + k * system->columns;
@@ -121,33 +132,18 @@ void cb_pass_run(const cb_pass *pass, const double *vectors, size_t width, cb_vi
                  void *user, double *images) {
     const cb_system *system = pass->system;
     const size_t n = system->columns;
-    const bool sparse = system->stored.type == CB_ROWS_SPARSE;
-    if (sparse) {
-        vectors = enter_sparse(pass, vectors, width);
-    }
+    const bool stored = pass->functions != NULL;
+    const job j = {stored ? enter_view(pass, vectors, width) : vectors, visit, user, images};
     if (images != NULL) {
         memset(images, 0, width * n * sizeof *images);
     }
     for (size_t first = 0; first < system->stored.count; first += pass->tile_rows) {
         const size_t rows = cb_at_most(system->stored.count - first, pass->tile_rows);
         const cb_products products = {first, rows, width, pass->products};
-        const double *tile = sparse ? NULL : cb_system_tile(system, first, rows, pass->tile);
-        if (sparse) {
-            multiply_sparse(pass, vectors, &products);
-        } else {
-            multiply_dense(tile, (int)n, vectors, &products);
-        }
-        if (visit != NULL) {
-            visit(user, &products);
-        }
-        if (images != NULL && sparse) {
-            accumulate_sparse(pass, &products, images);
-        } else if (images != NULL) {
-            accumulate_dense(tile, (int)n, &products, images);
-        }
+        (stored ? run_stored : run_tile)(pass, &j, &products);
     }
-    if (images != NULL && sparse) {
-        leave_sparse(pass, width, images);
+    if (images != NULL && stored) {
+        leave_view(pass, width, images);
     }
     for (size_t k = 0; images != NULL && k < width; k++) {
         cblas_dscal((int)n, 1 / (double)system->rows, images + k * n, 1);

@@ -4,6 +4,7 @@
 #define CB_THEORY_STATS_PASS_H
 
 #include "data/system.h"
+#include "kernels/kernel.h"
 
 /* The products of some consecutive rows of the shard with every vector. */
 typedef struct cb_products {
@@ -19,11 +20,14 @@ typedef void cb_visitor(void *user, const cb_products *products);
 typedef struct cb_pass {
     const cb_system *system;
     size_t tile_rows;
-    double *tile;     /* dense rows */
     double *products; /* tile_rows × width */
-    double *scaled;   /* sparse rows: the vectors times the column scales */
-    double *shifts;   /* sparse rows: each vector's product with the shared row */
-    double *totals;   /* sparse rows: each vector's sum of weights */
+    double *tile;
+
+    /* Or, in place of tiles, the rows as they are stored: */
+    const cb_row_functions *functions;
+    double *scaled; /* the vectors times the column scales */
+    double *shifts; /* each vector's product with the shared row */
+    double *totals; /* each vector's sum of weights */
 } cb_pass;
 
 /* Takes room for up to `width` vectors. The caller checks the pool. */
@@ -37,7 +41,7 @@ void cb_pass_run(const cb_pass *pass, const double *vectors, size_t width, cb_vi
 /* A visitor that adds the squares of the products to the double at `sum`. */
 void cb_add_squares(void *sum, const cb_products *products);
 
-/* A sparse row of X is its row scale times the sum of its scaled entries and one row that all
+/* A row of X is its row scale times the sum of its scaled stored row and one row that all
  * share: the negated offsets and the intercept. */
 static inline double cb_row_scale(const cb_system *system, size_t row) {
     return system->row_scales == NULL ? 1 : system->row_scales[row];

@@ -1,13 +1,78 @@
-/* R², the largest eigenvalue of the mean of ‖x‖² xxᵀ against H. The matrices only give its
- * direction. Its value is a Rayleigh quotient over the rows, which squares their error. */
+/* R², the largest eigenvalue of the mean of ‖x‖² xxᵀ against H. A search or the matrices only give
+ * its direction. Its value is a Rayleigh quotient over the rows, which squares their error. */
 #include "base/collective.h"
+#include "base/random.h"
+#include "theory/climb.h"
 #include "theory/stats/gram.h"
 #include "theory/stats/parts.h"
 #include "theory/stats/pass.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char TASK[] = "measuring the radius";
+
+static const double SEARCH_TOLERANCE = 1e-7;
+
+enum {
+    LEAST_SEARCH_STEPS = 60 /* fewer are seldom enough */
+};
+
+typedef struct search {
+    cb_context *context;
+    const cb_factor *factor;
+    cb_pass pass;
+    double *vector;
+    double *image;
+} search;
+
+static void weigh_by_norm(void *user, const cb_products *products) {
+    const double *norms2 = ((const search *)user)->pass.system->norms2 + products->first;
+    for (size_t i = 0; i < products->rows; i++) {
+        products->values[i] *= norms2[i];
+    }
+}
+
+static void apply_moment(void *user, const double *white, double *image) {
+    search *s = user;
+    cb_progress(s->context, TASK, NAN);
+    memcpy(image, white, s->factor->dimension * sizeof *image);
+    cb_factor_unwhiten(s->factor, image, s->vector);
+    cb_pass_run(&s->pass, s->vector, 1, weigh_by_norm, s, s->image);
+    cb_sum(s->context, s->image, s->factor->columns);
+    cb_factor_whiten(s->factor, s->image, image);
+}
+
+/* About how many products with the rows cost as much as the matrix does. */
+static int affordable_steps(const cb_context *context, const cb_system *system) {
+    const cb_row_type type = system->stored.type;
+    int steps = (int)(system->columns / (type == CB_ROWS_BYTE || type == CB_ROWS_SPARSE ? 8 : 32));
+    cb_allreduce(context, &steps, 1, MPI_INT, MPI_MIN);
+    return steps;
+}
+
+cb_status cb_radius_search(cb_context *context, const cb_system *system, const cb_factor *factor,
+                           double *direction, bool *found) {
+    const size_t d = factor->dimension;
+    const int steps = affordable_steps(context, system);
+    *found = false;
+    if (steps < LEAST_SEARCH_STEPS || factor->from_rows) {
+        return CB_OK;
+    }
+    cb_pool pool = {0};
+    search s = {context, factor, cb_pass_take(&pool, system, 1), direction, NULL};
+    s.image = CB_TAKE(&pool, double, factor->columns);
+    double *white = CB_TAKE(&pool, double, (1 + CB_CLIMB_VECTORS) * d);
+    const cb_status status = cb_pool_agree(context, &pool, "the radius");
+    if (status == CB_OK) {
+        const cb_climb climb = {d, apply_moment, &s, context, SEARCH_TOLERANCE, steps, white + d};
+        cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 2), 0, white, d);
+        *found = cb_climb_to_top(&climb, white).reached;
+        cb_factor_unwhiten(factor, white, direction);
+    }
+    cb_pool_release(&pool);
+    return status;
+}
 
 /* Whitens each row before it is squared, as an ill-conditioned system needs. */
 static cb_status whitened_moment(cb_context *context, const cb_system *system,

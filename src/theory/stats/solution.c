@@ -34,16 +34,10 @@ static double correct(const solver *s, size_t output, cb_stats *stats) {
     double *vector = s->gradients + output * s->factor->columns;
     double *solution = stats->solution + output * s->factor->columns;
 
-    cb_factor_pick(s->factor, vector, s->white);
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, d, s->factor->r, n, s->white,
-                1);
+    cb_factor_whiten(s->factor, vector, s->white);
     const double size = cblas_dnrm2(d, s->white, 1);
     cb_factor_unwhiten(s->factor, s->white, vector);
-    int non_zero = 0;
-    for (int j = 0; j < n; j++) {
-        non_zero += s->factor->sizes[j] > 0;
-    }
-    if (d < non_zero) {
+    if (s->factor->dimension < s->factor->non_zero) {
         /* Of all the corrections with this fit, the one in the row space has the least norm. */
         cblas_dgemv(CblasRowMajor, CblasNoTrans, d, n, 1, stats->basis, n, vector, 1, 0, s->white,
                     1);

@@ -36,7 +36,7 @@ static void shift_products(void *user, const cb_products *products) {
 static void add_dense_deviations(const work *w) {
     const size_t n = w->system->columns;
     for (size_t i = 0; i < w->system->stored.count; i++) {
-        const double *x = cb_system_tile(w->system, i, 1, w->pass.tile);
+        const double *x = cb_system_tile(w->system, i, 1, w->image);
         for (size_t j = 0; j < n; j++) {
             w->scales[j] += (x[j] - w->means[j]) * (x[j] - w->means[j]);
         }

@@ -1,4 +1,4 @@
-#include "theory/predictor/climb.h"
+#include "theory/climb.h"
 
 #include "base/collective.h"
 #include "theory/algebra.h"
@@ -46,7 +46,7 @@ static double take_step(double *const *vectors, double *const *images, size_t le
     return values[DIRECTIONS - 1];
 }
 
-double cb_climb_to_top(const cb_climb *climb, double *vector) {
+cb_summit cb_climb_to_top(const cb_climb *climb, double *vector) {
     const size_t length = climb->length;
     const int n = (int)length;
     double *const scratch = climb->scratch;
@@ -64,13 +64,12 @@ double cb_climb_to_top(const cb_climb *climb, double *vector) {
         cblas_daxpy(n, -cb_dot(residual, vectors[LAST_MOVE], length), vectors[LAST_MOVE], 1,
                     residual, 1);
         const bool done = !(cb_normalise(residual, length, 1) > climb->tolerance * value);
-        if (climb->context == NULL
-                ? done
-                : cb_any(climb->context, done || cb_is_signalled(climb->context))) {
-            break;
+        const cb_context *context = climb->context;
+        if (context == NULL ? done : cb_any(context, done || cb_is_signalled(context))) {
+            return (cb_summit){value, context == NULL || cb_any(context, done)};
         }
         climb->apply(climb->user, residual, images[RESIDUAL]);
         value = take_step(vectors, images, length);
     }
-    return value;
+    return (cb_summit){value, false};
 }
