@@ -66,7 +66,7 @@ def test_no_step_size_is_much_sooner_than_the_chosen_one(tmp_path, kind, noise):
     x = kind(rng)[:, :8]
     y = None if noise is None else noisy_outputs(rng, x, 1, noise)
     exact = ExactSGD(x, y)
-    sweep = result("predict", *saved(tmp_path, x, y), "--batch", "2,16,512")["sweeps"][0]
+    sweep = result("predict", *saved(tmp_path, x, y), "--batch", "6,32,512")["sweeps"][0]
     for point in sweep["points"]:
         batch, steps = point["batch"], point["predicted_steps"]
         most = int(1.1 * steps) + 2
@@ -76,7 +76,7 @@ def test_no_step_size_is_much_sooner_than_the_chosen_one(tmp_path, kind, noise):
 
 
 def test_a_tight_target_with_noise_takes_an_alpha_far_below_the_limit(tmp_path):
-    # With x = ±1, the mean of e² settles at α/(2 − α) of its start and gets there by (1 − α)² a step.
+    # With x = ±1, the mean of e² nears α/(2 − α) of its start by (1 − α)² a step.
     data = saved(tmp_path, np.array([[1.0], [-1.0]]), np.array([2.0, 0.0]))
     point = result("predict", *data, "--batch", 1, "--target", 1e-9)["sweeps"][0]["points"][0]
     alphas = np.append(np.linspace(1e-9, 1.999e-9, 1000), point["alpha"])

@@ -96,20 +96,10 @@ static void advance_solution(const lsqr *s, size_t output, cb_stats *stats) {
     r->misfit = fmin(r->phi_bar / r->y_norm, fabs(r->rho_bar) / sqrt(stats->lambda_max));
 }
 
-static size_t step_limit(const cb_context *context, const cb_system *system) {
-    const cb_rows *rows = &system->stored;
-    double entries = (double)rows->count * (double)rows->columns;
-    if (rows->type == CB_ROWS_SPARSE && rows->count > 0) {
-        entries = (double)rows->starts[rows->count];
-    }
-    cb_sum(context, &entries, 1);
-    const double steps = MOST_VISITS / (entries + (double)system->columns);
-    return cb_between(LEAST_STEP_LIMIT, (size_t)steps, MOST_STEP_LIMIT);
-}
-
 static cb_status iterate(cb_context *context, lsqr *s, cb_stats *stats) {
     const size_t outputs = s->system->outputs;
-    const size_t limit = step_limit(context, s->system);
+    const size_t limit = cb_between(
+        LEAST_STEP_LIMIT, cb_passes_within(context, s->system, MOST_VISITS), MOST_STEP_LIMIT);
     double worst = 1;
     for (size_t step = 0; step <= limit && cb_any(context, worst > CONVERGED); step++) {
         cb_progress(context, "solving",

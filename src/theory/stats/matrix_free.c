@@ -13,11 +13,15 @@ enum {
     KEPT_VALUES = 12 << 20, /* room for the Lanczos vectors that are kept: 100 MB */
     LEAST_KEPT = 4,
     MOST_KEPT = 48,
+    LEAST_STEP_LIMIT = 64,
     MOST_LANCZOS_STEPS = 300,
     DENSE_BLOCK = 8, /* probes that share a pass over dense rows */
     LEAST_PROBES = 32,
     MOST_PROBES = 1024
 };
+
+/* On a flat spectrum the last digits of λ₁ take hundreds of steps, which only small systems get. */
+static const double LANCZOS_VISITS = 5e8;
 
 static const double SETTLED = 1e-12;        /* the last relative change of λ₁ */
 static const double EXHAUSTED = 1e-10;      /* a Lanczos residual, against λ₁ */
@@ -26,6 +30,7 @@ static const double ROUNDING_ERROR = 1e-12; /* of a trace, however little is lef
 
 typedef struct work {
     const cb_system *system;
+    cb_pass single; /* for one vector */
     cb_pass pass;
     size_t block;  /* vectors probed in one pass */
     size_t copies; /* of each: with y, the second is weighted by ‖y‖² */
@@ -35,7 +40,18 @@ typedef struct work {
     double *vectors;
     double *images;
     double *previous;
+    bool settled; /* λ₁, before the steps ran out */
 } work;
+
+size_t cb_passes_within(const cb_context *context, const cb_system *system, double visits) {
+    const cb_rows *rows = &system->stored;
+    double entries = (double)rows->count * (double)rows->columns;
+    if (rows->type == CB_ROWS_SPARSE && rows->count > 0) {
+        entries = (double)rows->starts[rows->count];
+    }
+    cb_sum(context, &entries, 1);
+    return (size_t)(visits / (entries + (double)system->columns));
+}
 
 /* Takes out of `vector` its part in the span of the basis. */
 static void deflate(const work *w, double *vector) {
@@ -64,15 +80,17 @@ static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
     double beside[MOST_LANCZOS_STEPS];
     cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 0), 0, w->images, n);
     double norm = cblas_dnrm2((int)n, w->images, 1);
+    const size_t limit = cb_between(
+        LEAST_STEP_LIMIT, cb_passes_within(context, w->system, LANCZOS_VISITS), MOST_LANCZOS_STEPS);
     *lambda_max = 0;
-    for (size_t step = 0; step < MOST_LANCZOS_STEPS; step++) {
-        cb_progress(context, "finding the largest eigenvalue", NAN);
+    for (size_t step = 0; step < limit && !w->settled; step++) {
+        cb_progress(context, "finding the largest eigenvalue", (double)step / (double)limit);
         memcpy(w->previous, w->vectors, n * sizeof *w->previous);
         for (size_t j = 0; j < n; j++) {
             w->vectors[j] = w->images[j] / norm;
         }
         cb_broadcast(context, w->vectors, n * sizeof *w->vectors);
-        cb_pass_run(&w->pass, w->vectors, 1, NULL, NULL, w->images);
+        cb_pass_run(&w->single, w->vectors, 1, NULL, NULL, w->images);
         cb_sum(context, w->images, n);
         diagonal[step] = cb_dot(w->vectors, w->images, n);
         cblas_daxpy((int)n, -diagonal[step], w->vectors, 1, w->images, 1);
@@ -87,9 +105,7 @@ static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
         *lambda_max = largest_ritz_value(diagonal, beside, step + 1);
         const bool settled = w->kept == w->room && *lambda_max - before <= SETTLED * *lambda_max;
         CB_TRY(cb_stop_if_signalled(context));
-        if (cb_any(context, settled || norm <= EXHAUSTED * *lambda_max)) {
-            break;
-        }
+        w->settled = cb_any(context, settled || norm <= EXHAUSTED * *lambda_max);
     }
     return CB_OK;
 }
@@ -202,6 +218,7 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
         .room = cb_between(LEAST_KEPT, KEPT_VALUES / n, MOST_KEPT),
     };
     cb_pool pool = {0};
+    w.single = cb_pass_take(&pool, system, 1);
     w.pass = cb_pass_take(&pool, system, w.block * w.copies);
     w.basis = CB_TAKE(&pool, double, (w.room * n));
     w.vectors = CB_TAKE(&pool, double, (w.block * w.copies * n));
@@ -219,9 +236,10 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
     cb_warn(context, "estimated",
             "with %s columns (more than %d), H is not formed: trace_h2 is an estimate with a "
             "standard error of %.2g%%, and so are d_eff, b_c, b_half, alpha_article%s; max_norm2 "
-            "stands in for radius2, so alpha_safe is cautious and b_jain is an upper bound",
+            "stands in for radius2, so alpha_safe is cautious and b_jain is an upper bound%s",
             cb_phrase_count((double)n).text, CB_MOST_EXACT_COLUMNS,
             100 * stats->trace_h2_stderr / stats->trace_h2,
-            system->outputs > 0 ? ", gain and b_noise" : " and gain");
+            system->outputs > 0 ? ", gain and b_noise" : " and gain",
+            w.settled ? "" : "; lambda_max had not settled, and may be slightly low");
     return system->outputs > 0 ? cb_solve_lsqr(context, system, stats) : CB_OK;
 }

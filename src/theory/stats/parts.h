@@ -45,6 +45,9 @@ cb_status cb_solve_factored(cb_context *context, const cb_system *system, const 
                             cb_stats *stats);
 cb_status cb_solve_lsqr(cb_context *context, const cb_system *system, cb_stats *stats);
 
+/* How many passes over all the shards make about `visits` visits to an entry. */
+size_t cb_passes_within(const cb_context *context, const cb_system *system, double visits);
+
 /* Warns if one direction holds nearly all of tr H and standardizing would change that. */
 cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const cb_stats *stats);
 

@@ -77,7 +77,7 @@ static void run_stored(const cb_pass *pass, const job *j, const cb_products *pro
     }
     const cb_picks picks = {&system->stored, numbers, products->rows, AHEAD};
     for (size_t k = 0; k < width; k++) {
-        pass->functions->dot(&picks, j->vectors + k * system->columns, column);
+        pass->functions->dot(&picks, j->vectors + k * system->columns, 1, 0, column);
         for (size_t i = 0; i < picks.count; i++) {
             products->values[i * width + k] =
                 (column[i] + pass->shifts[k]) * cb_row_scale(system, products->first + i);
@@ -91,7 +91,7 @@ static void run_stored(const cb_pass *pass, const job *j, const cb_products *pro
             column[i] = products->values[i * width + k] * cb_row_scale(system, products->first + i);
             pass->totals[k] += column[i];
         }
-        pass->functions->add(&picks, column, j->images + k * system->columns);
+        pass->functions->add(&picks, column, 1, 0, j->images + k * system->columns);
     }
 }
 
