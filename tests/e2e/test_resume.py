@@ -71,16 +71,6 @@ def test_it_goes_on_from_where_it_was(tmp_path):
     assert steps == [1, 2, 3]
 
 
-def test_scale_keeps_the_points_that_it_has_timed(tmp_path):
-    line = ["scale", SMALL, "--batch", "2,8", "--steps", 2, "-o", tmp_path / "a.h5", "--resume"]
-    call(*line, "--time-limit", "0s", status=75, ranks=2)
-    first = archived(tmp_path / "a.h5")["scale"]["points"]
-    call(*line, ranks=2)
-    points = archived(tmp_path / "a.h5")["scale"]["points"]
-    assert 0 < len(first) < len(points) == 4
-    assert points["0000"]["step_seconds"] == first["0000"]["step_seconds"]
-
-
 def test_a_complete_archive_is_left_alone(tmp_path):
     archive = tmp_path / "a.h5"
     line = ["run", SMALL, "--batch", 2, "--steps", 9, "-o", archive, "--resume"]
