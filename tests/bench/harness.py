@@ -29,11 +29,14 @@ def program(name):
     return BUILD / "tests" / "bench" / name
 
 
+def _rounded(value):
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def _print_line(label, values, unit, remark=""):
-    spread = f"({np.min(values):.4g} to {np.max(values):.4g})"
-    print(
-        f"  {label:<52}{np.median(values):>9.4g} {unit:<9}{spread:<22}{remark}".rstrip(), flush=True
-    )
+    median = _rounded(np.median(values))
+    spread = f"({_rounded(np.min(values))} to {_rounded(np.max(values))})"
+    print(f"  {label:<52}{median:>9} {unit:<9}{spread:<22}{remark}".rstrip(), flush=True)
 
 
 @dataclass
