@@ -9,9 +9,15 @@
 
 #include <string.h>
 
-/* For functions that take a row type or a count as a constant, and are specialised by it. */
+/* For functions that take a row type or a count as a constant, and are specialised by it. With the
+ * sanitizers' checks in every copy they would take minutes to compile. */
+#ifdef CB_SANITIZE
+#define SPECIALISED static inline
+#define UNROLLED
+#else
 #define SPECIALISED static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
+#endif
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 
