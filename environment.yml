@@ -7,6 +7,7 @@ channels:
   - nodefaults
 dependencies:
   - c-compiler
+  - binutils
   - cmake >=3.18
   - ninja
   - pkg-config
