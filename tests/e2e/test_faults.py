@@ -126,12 +126,14 @@ def test_a_full_disk_keeps_the_last_good_archive(line, unbroken, tmp_path):
         pytest.skip("namespaces are not allowed here")
     # Room for two copies of the archive as it is at the first step, but not as it grows.
     call(*line, "-o", tmp_path / "young.h5", "--time-limit", "0s", status=75)
-    room = 2 * ((tmp_path / "young.h5").stat().st_size // 1024 + 8)
+    young = (tmp_path / "young.h5").stat().st_size
+    room = 2 * (young // 4096 + 2) * 4
     arguments = command_line(*line, "-o", disk / "a.h5", "--checkpoint-every", "0s")
     done = on_small_disk(room, disk, '"$@"; echo $?; cp -r "$0" "$0/../kept"', *arguments)
     assert done.stdout == "1\n"
     assert done.stderr.count("critbatch: error:") == 1 and "No space left" in done.stderr
     assert files_in(kept) == ["a.h5"]
-    assert "trial" in archived(kept / "a.h5")["resume"]
+    assert archived(kept / "a.h5")["status"] == "running"
+    assert (kept / "a.h5").stat().st_size > young
     call(*line, "-o", kept / "a.h5", "--resume")
     assert findings(kept / "a.h5") == unbroken(line, 1)[0]
