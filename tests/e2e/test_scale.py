@@ -1,9 +1,12 @@
 """The scale command. Nothing here depends on how long anything took."""
 
+import shlex
+
 import numpy as np
 import pytest
 
-from support.program import call, refusal, result, warnings_of
+from support.program import PROGRAM, call, refusal, result, warnings_of
+from support.slurm import private_slurm
 
 DATA = "gaussian:rows=600,columns=12,noise=0.1"
 QUICK = ["--steps", 20, "--repeats", 3]
@@ -91,3 +94,18 @@ def test_resuming_on_fewer_ranks_skips_the_counts_that_are_gone(tmp_path):
     done = result(*command, "--resume")
     assert [skipped["ranks"] for skipped in done["scale"]["skipped"]] == [2]
     assert warnings_of(done, "ranks_skipped")
+
+
+def test_shards_that_fit_only_on_two_nodes_are_timed_and_planned_there(tmp_path):
+    data = "gaussian:rows=800000,columns=32"  # 205 MB
+    words = ["srun", "--mpi=pmix", "env", "SLURM_MEM_PER_NODE=190", PROGRAM, "scale", data]
+    command = shlex.join(map(str, [*words, "--batch", "1,64", *QUICK, "-o", "scale.h5"]))
+    with private_slurm() as slurm:
+        slurm.submit(tmp_path, "--nodes=2", "--ntasks=2", "--wrap", command).finish()
+    call("sweep", data, "--batch", 64, "--repeats", 1, "-o", tmp_path / "sweep.h5")
+    output = result("plan", "sweep.h5", "scale.h5", cwd=tmp_path)
+    scale = output["scale"]
+    assert [skipped["ranks"] for skipped in scale["skipped"]] == [1]
+    assert [layout["node_of_rank"] for layout in scale["layouts"]] == [[0, 1]]
+    assert [choice["ranks"] for choice in output["plan"]["choices"]] == [2]
+    assert "did not fit" in refusal("plan", "sweep.h5", "scale.h5", "--max-ranks", 1, cwd=tmp_path)

@@ -280,7 +280,8 @@ START_TEST(ranks_dealt_round_the_nodes_are_counted_where_they_are) {
     const cb_placement expected[] = {{1, 1, 1}, {3, 3, 1}, {4, 3, 2}, {7, 3, 3}};
     for (size_t i = 0; i < CB_LENGTH(expected); i++) {
         const cb_placement found = cb_placement_of(node_of_rank, expected[i].ranks);
-        ck_assert_mem_eq(&found, &expected[i], sizeof found);
+        ck_assert_int_eq(found.nodes, expected[i].nodes);
+        ck_assert_int_eq(found.ranks_per_node, expected[i].ranks_per_node);
     }
 }
 END_TEST

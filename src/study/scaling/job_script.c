@@ -58,20 +58,18 @@ static void write_escaped(FILE *file, const char *text, size_t length) {
     }
 }
 
-static bool is_relative(const char *path) {
-    return path != NULL && *path != '/';
-}
-
 /* `path` is NULL, or points to a path within `text`, which is made absolute from `directory`. */
 static void write_word(FILE *file, const char *text, const char *path, const char *directory) {
+    const size_t length = strlen(text);
+    size_t head = 0;
     fputc('\'', file);
-    if (is_relative(path) && *directory != '\0') {
-        write_escaped(file, text, (size_t)(path - text));
+    if (path != NULL && *path != '/' && *directory != '\0') {
+        head = (size_t)(path - text);
+        write_escaped(file, text, head);
         write_escaped(file, directory, strlen(directory));
         fputc('/', file);
-        text = path;
     }
-    write_escaped(file, text, strlen(text));
+    write_escaped(file, text + head, length - head);
     fputs("'\n", file);
 }
 
@@ -188,7 +186,7 @@ cb_status cb_write_job_script(cb_context *context, const char *path, bool replac
                               const cb_node *result) {
     const char *spectrum = cb_get_text(generator_of(result), "spectrum");
     const char *directory = cb_get_text(cb_get(result, "options"), "data_directory");
-    if (*spectrum != '\0' && is_relative(spectrum) && strchr(directory, ',') != NULL) {
+    if (*spectrum != '\0' && *spectrum != '/' && strchr(directory, ',') != NULL) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "the job needs the whole path of %s, in %s, but a comma would end the "
                        "generator's field; move the file to a folder without one",
