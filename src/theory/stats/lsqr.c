@@ -138,12 +138,12 @@ cb_status cb_solve_lsqr(cb_context *context, const cb_system *system, cb_stats *
     cb_pool pool = {0};
     lsqr s = {.system = system, .pass = cb_pass_take(&pool, system, outputs)};
     s.outputs = CB_TAKE(&pool, recurrence, outputs);
-    s.u = stats->residuals; /* which are found afresh afterwards */
-    s.v = CB_TAKE(&pool, double, values);
-    s.search = CB_TAKE(&pool, double, values);
-    s.images = CB_TAKE(&pool, double, values + outputs);
+    s.u = stats->residuals;                             /* which are found afresh afterwards */
+    s.v = CB_TAKE(&pool, double, 3 * values + outputs); /* one block, to earn huge pages sooner */
     cb_status status = cb_pool_agree(context, &pool, "the solution");
     if (status == CB_OK) {
+        s.search = s.v + values;
+        s.images = s.search + values;
         s.squares = s.images + values;
         status = iterate(context, &s, stats);
         cb_broadcast(context, stats->solution, values * sizeof *stats->solution);

@@ -221,11 +221,12 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
     w.single = cb_pass_take(&pool, system, 1);
     w.pass = cb_pass_take(&pool, system, w.block * w.copies);
     w.basis = CB_TAKE(&pool, double, (w.room * n));
-    w.vectors = CB_TAKE(&pool, double, (w.block * w.copies * n));
-    w.images = CB_TAKE(&pool, double, (w.block * w.copies * n));
+    const size_t values = w.block * w.copies * n;
+    w.vectors = CB_TAKE(&pool, double, 2 * values); /* one block, to earn huge pages sooner */
     w.previous = CB_TAKE(&pool, double, n);
     cb_status status = cb_pool_agree(context, &pool, "the Lanczos vectors");
     if (status == CB_OK) {
+        w.images = w.vectors + values;
         status = run_lanczos(context, &w, &stats->lambda_max);
     }
     if (status == CB_OK) {

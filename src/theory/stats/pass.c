@@ -10,7 +10,9 @@ enum {
     CACHED_VALUES = 32768, /* doubles that stay in L2 between their two products */
     MOST_TILE_ROWS = 512,
     KERNEL_ROWS = 8,
-    AHEAD = 4
+    SPARSE_PRODUCTS = 1 << 17, /* so many at a time that one wide vector has the cache to itself */
+    AHEAD = 4,
+    PAST_THE_END = 2 * AHEAD /* row numbers that the kernels read in order to prefetch */
 };
 
 static const cb_row_functions *fastest_functions(cb_row_type type) {
@@ -32,6 +34,11 @@ cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     const size_t n = system->columns;
     cb_pass pass = {.system = system, .tile_rows = KERNEL_ROWS};
     if (suits_kernels(system, width)) {
+        if (system->stored.type == CB_ROWS_SPARSE) {
+            pass.tile_rows = cb_between(1, SPARSE_PRODUCTS / width, system->stored.count + 1);
+        }
+        pass.numbers = CB_TAKE(pool, size_t, pass.tile_rows + PAST_THE_END);
+        pass.column = CB_TAKE(pool, double, pass.tile_rows);
         pass.functions = fastest_functions(system->stored.type);
         pass.scaled = CB_TAKE(pool, double, (system->scales == NULL ? 0 : width) * n);
         pass.shifts = CB_TAKE(pool, double, width);
@@ -70,9 +77,9 @@ static void run_tile(const cb_pass *pass, const job *j, const cb_products *produ
 static void run_stored(const cb_pass *pass, const job *j, const cb_products *products) {
     const cb_system *system = pass->system;
     const size_t width = products->width;
-    size_t numbers[KERNEL_ROWS + 2 * AHEAD];
-    double column[KERNEL_ROWS];
-    for (size_t i = 0; i < CB_LENGTH(numbers); i++) {
+    size_t *numbers = pass->numbers;
+    double *column = pass->column;
+    for (size_t i = 0; i < products->rows + PAST_THE_END; i++) {
         numbers[i] = cb_at_most(products->first + i, system->stored.count - 1);
     }
     const cb_picks picks = {&system->stored, numbers, products->rows, AHEAD};

@@ -25,9 +25,11 @@ typedef struct cb_pass {
 
     /* Or, in place of tiles, the rows as they are stored: */
     const cb_row_functions *functions;
-    double *scaled; /* the vectors times the column scales */
-    double *shifts; /* each vector's product with the shared row */
-    double *totals; /* each vector's sum of weights */
+    size_t *numbers; /* of the rows in hand */
+    double *column;  /* their products with one vector */
+    double *scaled;  /* the vectors times the column scales */
+    double *shifts;  /* each vector's product with the shared row */
+    double *totals;  /* each vector's sum of weights */
 } cb_pass;
 
 /* Takes room for up to `width` vectors. The caller checks the pool. */
