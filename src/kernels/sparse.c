@@ -65,6 +65,8 @@ void cb_sparse_add(const cb_picks *picks, const double *factors, size_t count, s
                    double *sums) {
     for (size_t v = 0; v < count; v++) {
         for (size_t i = 0; i < picks->count; i++) {
+            /* Since `dot`, the rest of the batch may have pushed them out of the first level. */
+            prefetch_row(picks->rows, picks->numbers[i + picks->ahead / 2]);
             add_row(picks->rows, picks->numbers[i], factors[v * picks->count + i],
                     sums + v * stride);
         }
