@@ -20,5 +20,5 @@ dependencies:
   - popt
   - jansson
   - check
-  - python >=3.11
+  - python 3.13.*  # not the newest, for which PyPI may have no h5py yet
   - pip

@@ -154,8 +154,8 @@ provide_python() {
     done
     say "installing with pip into $venv: the analysis package${*:+ and ${*#"$source_dir/"}}"
     [[ -x $venv/bin/pip ]] || logged pip python3 -m venv "$venv" || die 1 "could not make $venv"
-    logged pip "$venv/bin/python" -m pip install --editable "$package" "${wanted[@]}" ||
-        die 1 "pip could not install the Python packages"
+    logged pip "$venv/bin/python" -m pip install --prefer-binary --editable "$package" \
+        "${wanted[@]}" || die 1 "pip could not install the Python packages"
     for file in "${recipes[@]}"; do
         touch -- "$(mark_of "$venv" "$file")"
     done
