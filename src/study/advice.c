@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum {
     LIST_SIZE = 1024
@@ -13,6 +12,9 @@ enum {
 
 /* Measured steps fall below the expected ones by more than this only with heavy tails. */
 static const double HOPELESS_FACTOR = 2;
+
+/* Days of running, even at a microsecond a step. */
+static const double MOST_FEASIBLE_STEPS = 1e12;
 
 cb_status cb_check_start(cb_lab *lab) {
     const size_t count = lab->system.outputs * lab->system.columns;
@@ -41,7 +43,7 @@ double cb_first_loss(cb_lab *lab) {
     return sum / 2 / (double)system->rows;
 }
 
-void cb_warn_of_poor_fit(cb_lab *lab, double target, double excess_loss) {
+static void warn_of_poor_fit(cb_lab *lab, double target, double excess_loss) {
     const double constant = lab->system.constant_fit_loss;
     const double loss = lab->stats.optimum_loss + excess_loss;
     if (lab->system.outputs == 0 || !(loss > constant)) {
@@ -70,10 +72,25 @@ cb_status cb_check_experiment(cb_lab *lab) {
         const double first_loss = cb_first_loss(lab);
         for (size_t i = 0; i < options->targets.count; i++) {
             const double target = options->targets.items[i];
-            cb_warn_of_poor_fit(lab, target, target * first_loss);
+            warn_of_poor_fit(lab, target, target * first_loss);
         }
     }
     return CB_OK;
+}
+
+void cb_review_fit(cb_lab *lab, double target) {
+    const cb_node *runs = cb_get(lab->session->result, "runs");
+    double least_loss = NAN;
+    for (size_t i = 0; i < cb_count(runs); i++) {
+        const cb_node *run = cb_item(runs, i);
+        const cb_node *loss = cb_get(run, "loss");
+        if (cb_has_outcome(run, CB_OUTCOME_REACHED) && cb_get_real(run, "target") == target) {
+            least_loss = fmin(least_loss, loss->reals[loss->count - 1]);
+        }
+    }
+    if (lab->session->options->metric == CB_METRIC_ERROR) {
+        warn_of_poor_fit(lab, target, least_loss);
+    }
 }
 
 bool cb_is_hopeless(const cb_lab *lab, double predicted_steps) {
@@ -87,46 +104,72 @@ static bool standardizing_may_help(const cb_lab *lab) {
            (!stats->exact || stats->lambda_max > 1e3 * stats->eigenvalues[stats->dimension - 1]);
 }
 
-/* Lists the batches that have the outcome, and returns the fewest steps predicted for them. */
-static double list_batches(const cb_node *list, cb_outcome outcome, char *text) {
-    double fewest = INFINITY;
+/* The items of a list that have one outcome. */
+typedef struct shortfall {
+    char batches[LIST_SIZE];
+    double fewest_steps; /* predicted */
+    double most_steps;
+    bool has_fixed_alpha; /* one that was not chosen for the target */
+} shortfall;
+
+static shortfall shortfall_in(const cb_node *list, cb_outcome outcome) {
+    shortfall found = {.fewest_steps = NAN, .most_steps = NAN};
     int64_t previous = 0;
     for (size_t i = 0; i < cb_count(list); i++) {
         const cb_node *item = cb_item(list, i);
-        if (!cb_has_outcome(item, outcome) || cb_get_int(item, "batch") == previous) {
+        if (!cb_has_outcome(item, outcome)) {
             continue;
         }
-        previous = cb_get_int(item, "batch");
-        const double steps = cb_get_real(item, "predicted_steps");
-        cb_text_append(text, LIST_SIZE, "%s%" PRId64, text[0] == '\0' ? "" : ", ", previous);
-        if (isfinite(steps)) {
-            cb_text_append(text, LIST_SIZE, " (needs about %s steps)", cb_phrase_count(steps).text);
+        found.fewest_steps = fmin(found.fewest_steps, cb_get_real(item, "predicted_steps"));
+        found.most_steps = fmax(found.most_steps, cb_get_real(item, "predicted_steps"));
+        found.has_fixed_alpha |=
+            cb_get(item, "alpha_rule") != NULL && !cb_has_text(item, "alpha_rule", "best");
+        if (cb_get_int(item, "batch") != previous) {
+            previous = cb_get_int(item, "batch");
+            cb_text_append(found.batches, LIST_SIZE, "%s%" PRId64,
+                           found.batches[0] == '\0' ? "" : ", ", previous);
         }
-        fewest = fmin(fewest, steps);
     }
-    return fewest;
+    return found;
+}
+
+static void append_remedies(const cb_lab *lab, const shortfall *found, char *text) {
+    if (standardizing_may_help(lab)) {
+        cb_text_append(text, CB_MESSAGE_SIZE, "--standardize, ");
+    }
+    if (found->has_fixed_alpha) {
+        cb_text_append(text, CB_MESSAGE_SIZE, "%s",
+                       lab->system.outputs > 0
+                           ? "--alpha best (with y, too large an alpha stalls), "
+                           : "--alpha best, ");
+    }
+    cb_text_append(text, CB_MESSAGE_SIZE, "a looser --target");
+    if (!(found->fewest_steps > (double)lab->session->options->steps)) {
+        cb_text_append(text, CB_MESSAGE_SIZE, ", or more --steps");
+    } else if (found->fewest_steps < MOST_FEASIBLE_STEPS) {
+        cb_text_append(text, CB_MESSAGE_SIZE, ", or --steps %.1e", 2 * found->fewest_steps);
+    }
 }
 
 static void warn_of_shortfall(cb_lab *lab, const cb_node *list, double target, cb_outcome outcome) {
-    char batches[LIST_SIZE] = "";
-    const double fewest = list_batches(list, outcome, batches);
-    if (batches[0] == '\0') {
+    const shortfall found = shortfall_in(list, outcome);
+    if (found.batches[0] == '\0') {
         return;
     }
     const bool skipped = outcome == CB_OUTCOME_SKIPPED;
-    const double allowed = (double)lab->session->options->steps;
-    char more_steps[sizeof(cb_phrase) + 32] = "more --steps";
-    if (isfinite(fewest) && fewest > allowed) {
-        snprintf(more_steps, sizeof more_steps, "--steps %.2g", 2 * fewest);
+    char text[CB_MESSAGE_SIZE] = "";
+    cb_text_append(text, sizeof text, "batch %s: %s the target %g within --steps %" PRId64,
+                   found.batches, skipped ? "skipped, with no hope of" : "did not reach", target,
+                   lab->session->options->steps);
+    if (isfinite(found.fewest_steps)) {
+        const bool is_range = found.most_steps > found.fewest_steps;
+        cb_text_append(text, sizeof text, "; the predicted need is %s%s%s steps",
+                       cb_phrase_count(found.fewest_steps).text, is_range ? " to " : "",
+                       is_range ? cb_phrase_count(found.most_steps).text : "");
     }
-    cb_warn(
-        lab->context, skipped ? "skipped" : "unreached",
-        "%s the target %g within %s steps: batch %s. What would help: %s%sa looser --target, or "
-        "%s",
-        skipped ? "skipped, as they cannot reach" : "did not reach", target,
-        cb_phrase_count(allowed).text, batches,
-        standardizing_may_help(lab) ? "--standardize, " : "",
-        lab->system.outputs > 0 ? "a larger --batch, " : "", more_steps);
+    cb_text_append(text, sizeof text, ". What would help: ");
+    append_remedies(lab, &found, text);
+    cb_warn(lab->context, skipped ? "skipped" : "unreached", "%s", text);
 }
 
 void cb_warn_of_skipped(cb_lab *lab, const cb_node *list, double target) {

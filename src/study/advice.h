@@ -13,8 +13,9 @@ cb_status cb_check_experiment(cb_lab *lab);
 /* The excess loss at w = 0 of a system with y. Collective. */
 double cb_first_loss(cb_lab *lab);
 
-/* Warns if the fit with this excess loss left, at `target`, is worse than the mean of y. */
-void cb_warn_of_poor_fit(cb_lab *lab, double target, double excess_loss);
+/* Warns if the runs that reached `target` still fit worse than the mean of y. Under the loss metric
+ * cb_check_experiment has said so beforehand. */
+void cb_review_fit(cb_lab *lab, double target);
 
 /* Whether a batch is predicted to need so many more steps than allowed that it is not run. */
 bool cb_is_hopeless(const cb_lab *lab, double predicted_steps);

@@ -37,7 +37,10 @@ typedef struct model {
 
 static bool observe(const sample *from, size_t i, observation *seen) {
     const cb_node *point = cb_item(from->points, i);
-    const double width = log(cb_get_real(point, "steps_high") / cb_get_real(point, "steps_low"));
+    /* A lower bound of 0 has no log, and the upper half of the interval then stands for both. */
+    const double high = cb_get_real(point, "steps_high");
+    const double low = cb_get_real(point, "steps_low");
+    const double width = low > 0 ? log(high / low) : 2 * log(high / cb_get_real(point, "steps"));
     *seen = (observation){.batch = cb_get_real(point, "batch"),
                           .log_steps = log(cb_get_real(point, from->steps_key)),
                           .variance = isfinite(width) ? width * width / 16 : 0};
@@ -123,12 +126,14 @@ static void advise_more_batches(const sample *from, const cb_node *points, char 
         largest = fmax(largest, cb_get_real(cb_item(points, i), "batch"));
     }
     const double next = doubling_above(largest);
-    cb_text_append(message, FIT_MESSAGE_SIZE,
-                   "b_knee needs %d batches that reach the target, and has %zu: add --batch "
-                   "%.0f..%.0f%s",
-                   FEWEST_BATCHES, from->count, next,
-                   ldexp(next, FEWEST_BATCHES - (int)from->count),
-                   from->count < cb_count(points) ? ", or allow more --steps" : "");
+    cb_text_append(
+        message, FIT_MESSAGE_SIZE,
+        "b_knee needs %d batches that reach the target, and has %zu: %sadd --batch %.0f..%.0f",
+        FEWEST_BATCHES, from->count,
+        from->count < cb_count(points)
+            ? "bring the target within reach of the others or, if their steps are still falling, "
+            : "",
+        next, ldexp(next, FEWEST_BATCHES - (int)from->count));
 }
 
 /* Returns the fit's status. */
@@ -151,6 +156,10 @@ static const char *fit_points(cb_node *sweep, char *message) {
                        "--batch %.0f..%.0f",
                        from.largest_batch, next,
                        fmin(fmax(doubling_above(4 * fit.knee), 2 * next), 64 * next));
+        if (fit.log_steps_min + log1p(fit.knee / from.largest_batch) < log(FEWEST_STEPS)) {
+            cb_text_append(message, FIT_MESSAGE_SIZE,
+                           ", with a tighter --target, since few steps are left to save");
+        }
         return "not_saturated";
     }
     put_estimate(sweep, &from, &fit);

@@ -103,5 +103,6 @@ void cb_lane_save(const cb_lane *lane, const cb_rules *rules) {
         cb_put_real(run, "steps_low",
                     cb_trace_steps_to(trace, shifted(rules->goal, lane->margin), 0));
         cb_put_real(run, "steps_high", fmin(high, (double)trace->steps[trace->points - 1]));
+        cb_put_bool(run, "interval_open", isnan(high));
     }
 }

@@ -4,7 +4,10 @@
 
 int64_t cb_next_logged_step(const cb_schedule *schedule, int64_t step) {
     /* 10^(1/50) is 1 + 1/21.2, and 10^(1/10) is 1 + 1/3.9. */
-    int64_t gap = schedule->every > 0 ? schedule->every : step / (schedule->costly_loss ? 4 : 21);
+    int64_t gap = step / (schedule->costly_loss ? 4 : 21);
+    if (schedule->every > 0 && (schedule->every < gap || !schedule->never_sparser)) {
+        gap = schedule->every;
+    }
     gap = gap < 1 ? 1 : gap;
     return gap < schedule->last_step - step ? step + gap : schedule->last_step;
 }

@@ -9,8 +9,9 @@
  * the same steps. */
 typedef struct cb_schedule {
     int64_t last_step;
-    int64_t every;    /* 0: every early step, then about 50 points a decade */
-    bool costly_loss; /* a loss takes a pass over the shard, so 10 points a decade will do */
+    int64_t every;      /* 0: every early step, then about 50 points a decade */
+    bool costly_loss;   /* a loss takes a pass over the shard, so 10 points a decade will do */
+    bool never_sparser; /* `every` may only add points, since interpolated steps are the result */
 } cb_schedule;
 
 /* The first logged step after the logged step `step`, which is below the last. */

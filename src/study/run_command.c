@@ -34,26 +34,18 @@ static void look_ahead(cb_lab *lab, cb_node *runs) {
         } else if (isfinite(steps) && cb_has_outcome(run, CB_OUTCOME_STOPPED)) {
             cb_notice(lab->context, "batch %" PRId64 ", alpha %.4g: %s steps expected",
                       cb_get_int(run, "batch"), cb_get_real(run, "alpha"),
-                      cb_phrase_count(steps).text);
+                      cb_phrase_count(ceil(steps)).text);
         }
     }
     cb_warn_of_skipped(lab, runs, cb_only_target(lab));
 }
 
 static void look_back(cb_lab *lab, const cb_node *runs) {
-    double least_loss = NAN;
     for (size_t i = 0; i < cb_count(runs); i++) {
-        const cb_node *run = cb_item(runs, i);
-        const cb_node *loss = cb_get(run, "loss");
-        cb_warn_if_diverged(lab, run);
-        if (cb_has_outcome(run, CB_OUTCOME_REACHED)) {
-            least_loss = fmin(least_loss, loss->reals[loss->count - 1]);
-        }
+        cb_warn_if_diverged(lab, cb_item(runs, i));
     }
     cb_warn_of_unreached(lab, runs, cb_only_target(lab));
-    if (lab->session->options->metric == CB_METRIC_ERROR) {
-        cb_warn_of_poor_fit(lab, cb_only_target(lab), least_loss);
-    }
+    cb_review_fit(lab, cb_only_target(lab));
 }
 
 static cb_status run_batches(cb_lab *lab, cb_node *runs) {

@@ -167,7 +167,9 @@ static cb_status commit_outcome(cb_session *session, cb_status status) {
 cb_status cb_session_close(cb_session *session, cb_status status) {
     /* A resumed archive whose data was never checked must stay as it is. */
     const bool untouched = session->already_complete || (session->resumed && !session->has_data);
-    if (!untouched && (status == CB_OK || status == CB_STOPPED)) {
+    /* A stopped `stats` has no figures and cannot be resumed, so it must not replace an archive. */
+    const bool goes_on = status == CB_STOPPED && session->options->command != CB_COMMAND_STATS;
+    if (!untouched && (status == CB_OK || goes_on)) {
         status = commit_outcome(session, status);
     }
     cb_archive_release(&session->writer);

@@ -42,6 +42,7 @@ static cb_status choose_run(cb_lab *lab, const cb_trial *model, cb_node *point) 
                                  "tuned", model->rules.goal.target);
     cb_put_null(run, "steps_low");
     cb_put_null(run, "steps_high");
+    cb_put_null(run, "interval_open");
     /* The best alpha's steps guide the progress line, but are not the chosen alpha's. */
     cb_put_copy(run, "predicted_steps", cb_get(point, "predicted_steps"));
     cb_put_null(point, "predicted_steps");
@@ -60,6 +61,7 @@ static cb_status measure_point(cb_lab *lab, cb_goal goal, cb_node *point,
     trial.first = (size_t)cb_get_int(point, "run");
     trial.count = 1;
     trial.rules.with_interval = true;
+    trial.rules.schedule.never_sparser = true;
     trial.progress.before += trial.progress.share;
     trial.progress.share = progress.share - trial.progress.share;
     CB_TRY(cb_trial_conduct(lab, &trial));
@@ -69,6 +71,7 @@ static cb_status measure_point(cb_lab *lab, cb_goal goal, cb_node *point,
     cb_put_copy(point, "steps", cb_get(run, "steps_to_target"));
     cb_put_copy(point, "steps_low", cb_get(run, "steps_low"));
     cb_put_copy(point, "steps_high", cb_get(run, "steps_high"));
+    cb_put_copy(point, "interval_open", cb_get(run, "interval_open"));
     return cb_session_check_result(lab->session);
 }
 
@@ -150,6 +153,7 @@ static cb_status conclude_sweep(cb_lab *lab, cb_node *sweep, bool predict) {
         cb_warn_if_diverged(lab, run_of(lab, cb_item(points, i)));
     }
     cb_warn_of_unreached(lab, points, cb_get_real(sweep, "target"));
+    cb_review_fit(lab, cb_get_real(sweep, "target"));
     cb_fit_knee(lab->context, sweep);
     return CB_OK;
 }

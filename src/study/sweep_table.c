@@ -11,8 +11,8 @@ enum {
 };
 
 static void append_point(cb_node *points, int64_t batch) {
-    static const char *const figures[] = {"steps", "steps_low", "steps_high", "predicted_steps",
-                                          "run"};
+    static const char *const figures[] = {"steps",         "steps_low",       "steps_high",
+                                          "interval_open", "predicted_steps", "run"};
     cb_node *point = cb_append(points);
     cb_put_int(point, "batch", batch);
     cb_put_null(point, "alpha");

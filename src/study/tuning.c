@@ -138,6 +138,7 @@ cb_status cb_tune_alpha(cb_lab *lab, const cb_trial *model, cb_node *point) {
         cb_get(state, "rungs") != NULL ? cb_get(state, "rungs") : cb_put_list(state, "rungs");
     race.is_race = true;
     race.rules.hold = HOLD;
+    race.rules.schedule.every = 0;
     race.first_repeat = FIRST_TUNING_REPEAT;
     cb_ladder ladder = empty_ladder(lab, goal, point);
     for (;;) {

@@ -79,7 +79,7 @@ def test_a_missed_target_is_marked_and_warned_of():
     output = result("run", SMALL, "--batch", 1, "--alpha", 1e-4, "--target", 1e-2, "--steps", 50)
     (run,) = output["runs"]
     assert (run["outcome"], run["steps_to_target"]) == ("unreached", None)
-    assert "--steps" in warnings_of(output, "unreached")[0]
+    assert "--alpha best" in warnings_of(output, "unreached")[0]
 
 
 @pytest.mark.parametrize(("ranks", "groups", "repeats"), [(4, 2, 5), (3, 2, 8), (3, 3, 2)])
@@ -149,6 +149,16 @@ def test_a_target_that_fits_worse_than_the_mean_is_warned_of(tmp_path, metric):
     options += ["--metric", metric, "--target"]
     assert "mean of y" in warnings_of(result(*options, 1e-2), "worse_than_mean")[0]
     assert not warnings_of(result(*options, 2e-6), "worse_than_mean")
+
+
+def test_a_sweep_warns_of_a_poor_fit_too(tmp_path):
+    x, y = noisy_system()
+    options = ["--intercept", "--batch", 32, "--metric", "error"]
+    assert warnings_of(result("sweep", *saved(tmp_path, x, y + 300), *options), "worse_than_mean")
+
+
+def test_a_second_y_column_is_refused():
+    assert "--y-file" in refusal("run", "table.csv", "--y-column", "a", "--y-column", "b")
 
 
 def test_a_wide_system_runs_at_the_safe_alpha_and_says_so():

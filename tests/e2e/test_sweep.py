@@ -124,3 +124,17 @@ def test_heavy_tails_set_measured_and_predicted_steps_apart():
     (point,) = output["sweeps"][0]["points"]
     assert point["predicted_steps"] > 2 * point["steps"]
     assert "heavy tails" in warnings_of(output, "far_from_prediction")[0]
+
+
+def test_sparse_logging_does_not_change_a_sweep():
+    options = ["sweep", SMALL + ",noise=0.3", "--batch", "1,64"]
+    assert result(*options, "--log-every", 100)["sweeps"] == result(*options)["sweeps"]
+
+
+def test_an_interval_that_the_step_limit_cuts_short_is_marked():
+    options = ["sweep", SMALL, "--batch", 1, "--target", 1e-4]
+    (point,) = result(*options)["sweeps"][0]["points"]
+    limit = int(point["steps_high"]) - 1
+    (cut,) = result(*options, "--steps", limit)["sweeps"][0]["points"]
+    assert (point["interval_open"], cut["interval_open"]) == (False, True)
+    assert cut["steps_high"] == limit

@@ -44,6 +44,12 @@ static cb_status refuse_missing_value(cb_context *context, const cb_option *opti
 
 static cb_status take_option(cb_context *context, poptContext parser, const cb_option *option,
                              cb_request *request) {
+    /* Letting the last one count would leave the first in X, unnoticed. */
+    if (strcmp(option->name, "y-column") == 0 &&
+        !cb_has_text(record_of(request, option), "y_column", "")) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--y-column is given twice; for several outputs, put them in a --y-file");
+    }
     char *text = poptGetOptArg(parser);
     /* popt would take the next option for the value that is missing. */
     const bool missing = option->kind != CB_VALUE_NONE &&

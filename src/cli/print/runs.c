@@ -21,7 +21,8 @@ static cb_phrase steps_taken(const cb_node *run, const char *key) {
 }
 
 static cb_phrase rows_seen(const cb_node *run, const char *key) {
-    return cb_phrase_many(cb_get_real(run, key) * cb_get_real(run, "batch"));
+    const double steps = cb_get_real(run, key);
+    return cb_phrase_many((steps < 1 ? 1 : steps) * cb_get_real(run, "batch"));
 }
 
 static cb_phrase share_left(const cb_node *run, const char *key) {

@@ -14,16 +14,16 @@ static cb_phrase interval(const cb_node *point, const char *key) {
     if (isnan(cb_get_real(point, key))) {
         return (cb_phrase){""};
     }
-    const cb_phrase high = cb_cell_steps(point, "steps_high");
-    return cb_phrase_of("%s to %s", cb_cell_steps(point, key).text,
-                        high.text[0] != '\0' ? high.text : "?");
+    return cb_phrase_of("%s to %s%s", cb_cell_steps(point, key).text,
+                        cb_get_bool(point, "interval_open") ? "over " : "",
+                        cb_cell_steps(point, "steps_high").text);
 }
 
 static cb_phrase rows_seen(const cb_node *point, const char *key) {
     const double steps = isnan(cb_get_real(point, key)) ? cb_get_real(point, "predicted_steps")
                                                         : cb_get_real(point, key);
     return cb_has_text(point, "outcome", "reached")
-               ? cb_phrase_many(steps * cb_get_real(point, "batch"))
+               ? cb_phrase_many(fmax(steps, 1) * cb_get_real(point, "batch"))
                : (cb_phrase){""};
 }
 

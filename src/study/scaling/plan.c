@@ -5,6 +5,7 @@
 #include "study/scaling/job_script.h"
 #include "study/scaling/merge.h"
 #include "study/scaling/planner.h"
+#include "study/scaling/scale_summary.h"
 
 #include <math.h>
 
@@ -76,11 +77,7 @@ static cb_status plan_from_archives(cb_session *session) {
         return CB_OK;
     }
     cb_put_text(cb_get(result, "machine"), "timings", cb_get_text(scale, "timings"));
-    if (cb_has_text(scale, "timings", "shared_cores")) {
-        cb_warn(context, "shared_cores",
-                "the timings come from ranks that shared cores, and are unfit for planning; run "
-                "scale again with a core for each rank");
-    }
+    cb_warn_of_shared_cores(context, scale);
     CB_TRY(cb_make_plan(context, &options->plan, sweep, result));
     if (options->plan.sbatch_path == NULL || context->rank != 0) {
         return CB_OK;

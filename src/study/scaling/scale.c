@@ -244,6 +244,7 @@ cb_status cb_command_scale(cb_session *session) {
     cb_status status = cb_pool_agree(session->context, &pool, "the list of nodes");
     if (status == CB_OK) {
         status = run_study(&self);
+        cb_warn_of_shared_cores(session->context, cb_get(session->result, "scale"));
     }
     cb_pool_release(&pool);
     return status;

@@ -88,3 +88,11 @@ void cb_summarize_scale(cb_node *result) {
     summarize_points(cb_get(scale, "weak_points"), "rows_per_rank", &model, &errors);
     describe_model(&model, &errors, cb_put_object(scale, "model"));
 }
+
+void cb_warn_of_shared_cores(cb_context *context, const cb_node *scale) {
+    if (cb_has_text(scale, "timings", "shared_cores")) {
+        cb_warn(context, "shared_cores",
+                "the timings come from ranks that shared cores, and are unfit for planning; run "
+                "scale again with a core for each rank");
+    }
+}
