@@ -48,19 +48,25 @@ void cb_sum(const cb_context *context, double *values, size_t count) {
     cb_allreduce(context, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
-int64_t cb_sum_before(const cb_context *context, int64_t mine) {
-    int64_t through_mine = mine;
-    /* MPI_Scan by doubling. SimGrid's own sends ranks² messages, which takes minutes on 256. */
+/* MPI_Exscan by doubling. SimGrid's own sends ranks² messages, which takes minutes on 256. */
+int64_t cb_reduce_before(const cb_context *context, int64_t start, int64_t mine, MPI_Op operation) {
+    const int rank = context->rank;
     for (int reach = 1; reach < context->ranks; reach *= 2) {
-        const int to =
-            context->rank + reach < context->ranks ? context->rank + reach : MPI_PROC_NULL;
-        const int from = context->rank >= reach ? context->rank - reach : MPI_PROC_NULL;
+        const int to = rank + reach < context->ranks ? rank + reach : MPI_PROC_NULL;
+        const int from = rank >= reach ? rank - reach : MPI_PROC_NULL;
         int64_t lower = 0;
-        MPI_Sendrecv(&through_mine, 1, MPI_INT64_T, to, 0, &lower, 1, MPI_INT64_T, from, 0,
-                     context->comm, MPI_STATUS_IGNORE);
-        through_mine += lower;
+        MPI_Sendrecv(&mine, 1, MPI_INT64_T, to, 0, &lower, 1, MPI_INT64_T, from, 0, context->comm,
+                     MPI_STATUS_IGNORE);
+        if (from != MPI_PROC_NULL) {
+            MPI_Reduce_local(&lower, &mine, 1, MPI_INT64_T, operation);
+            MPI_Reduce_local(&lower, &start, 1, MPI_INT64_T, operation);
+        }
     }
-    return through_mine - mine;
+    return start;
+}
+
+int64_t cb_sum_before(const cb_context *context, int64_t mine) {
+    return cb_reduce_before(context, 0, mine, MPI_SUM);
 }
 
 void cb_broadcast_from(const cb_context *context, int root, void *bytes, size_t size) {

@@ -28,6 +28,9 @@ void cb_allreduce(const cb_context *context, void *values, size_t count, MPI_Dat
 
 void cb_sum(const cb_context *context, double *values, size_t count);
 
+/* `start`, reduced with `mine` of each lower rank. */
+int64_t cb_reduce_before(const cb_context *context, int64_t start, int64_t mine, MPI_Op operation);
+
 /* The sum of `mine` over the lower ranks. */
 int64_t cb_sum_before(const cb_context *context, int64_t mine);
 

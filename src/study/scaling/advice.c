@@ -99,6 +99,14 @@ static cb_phrase counted(double count, const char *noun) {
     return phrase;
 }
 
+static cb_phrase factor(double ratio) {
+    cb_phrase phrase = cb_phrase_count(ratio);
+    if (ratio < 100) {
+        snprintf(phrase.text, sizeof phrase.text, "%.*f", ratio < 10 ? 2 : 1, ratio);
+    }
+    return phrase;
+}
+
 static cb_phrase ranks_of(const cb_node *choice) {
     return counted(cb_get_real(choice, "ranks"), "rank");
 }
@@ -113,7 +121,7 @@ static void say_choice(prose *words, const cb_node *plan) {
         "take %s after %s of setup.",
         cb_get_int(plan, "batch"), cb_get_real(plan, "alpha"), cb_get_text(plan, "metric"),
         cb_get_real(plan, "target"), cb_get_bool(plan, "steps_predicted") ? "a predicted " : "",
-        counted(ceil(cb_get_real(plan, "steps")), "step").text,
+        counted(fmax(1, round(cb_get_real(plan, "steps"))), "step").text,
         cb_phrase_seconds(cb_get_real(plan, "seconds")).text,
         cb_phrase_seconds(cb_get_real(plan, "setup_seconds")).text);
 }
@@ -125,8 +133,8 @@ static void say_why(prose *words, const cb_plan_options *options, const cb_node 
     const cb_node *fastest = fastest_efficient(choices, 0);
     const int64_t ranks = cb_get_int(plan, "ranks");
     if (ranks != cb_get_int(first, "ranks")) {
-        SAY(words, " That is %.2f times as fast as %s, an efficiency of %.0f%%.",
-            cb_get_real(plan, "speedup"), ranks_of(first).text,
+        SAY(words, " That is %s times as fast as %s, an efficiency of %.0f%%.",
+            factor(cb_get_real(plan, "speedup")).text, ranks_of(first).text,
             100 * cb_get_real(plan, "efficiency"));
     }
     if (options->deadline > 0) {
@@ -151,11 +159,10 @@ static void say_critical_batch(prose *words, const cb_node *plan) {
     if (cb_get_int(critical, "batch") == cb_get_int(plan, "batch")) {
         SAY(words, " The batch is the article's b_c.");
     } else if (!isnan(cb_get_real(critical, "seconds"))) {
-        SAY(words,
-            " At the article's b = b_c = %" PRId64 " it would take %s%s, %.2f times as long.",
+        SAY(words, " At the article's b = b_c = %" PRId64 " it would take %s%s, %s times as long.",
             cb_get_int(critical, "batch"), cb_get_bool(critical, "extrapolated") ? "about " : "",
             cb_phrase_seconds(cb_get_real(critical, "seconds")).text,
-            cb_get_real(critical, "slowdown"));
+            factor(cb_get_real(critical, "slowdown")).text);
     }
 }
 

@@ -217,13 +217,13 @@ static void price_critical_batch(const planner *self, double critical_batch, cb_
     }
 }
 
-/* Where ranks stop paying, P = c·b/ℓ, with c and ℓ as on the most ranks considered. One rank has no
+/* Where ranks stop paying, P = c·b/ℓ, with c and ℓ as in the recommended choice. One rank has no
  * allreduce, so they are those of two at least. */
 static void mark_limits(const planner *self, double critical_batch, cb_node *plan) {
-    const int64_t most = self->rank_counts[self->rank_count_count - 1];
-    const cb_placement placement = cb_place_ranks(&self->cluster, most > 2 ? most : 2);
+    const int64_t ranks = cb_get_int(plan, "ranks");
+    const cb_placement placement = cb_place_ranks(&self->cluster, ranks > 2 ? ranks : 2);
     const cb_cost_model *model = &self->cluster.model;
-    const bool known = most > 1 || self->cluster.most_ranks > 1;
+    const bool known = self->rank_count_count > 1 || self->cluster.most_ranks > 1;
     const double row = cb_row_seconds(model, placement, cb_get_int(plan, "batch"));
     const double overhead =
         known ? model->seconds[CB_COST_FIXED] + cb_allreduce_seconds(model, placement) : NAN;

@@ -59,22 +59,13 @@ static int64_t guess_start(cb_context *context, const cb_source *source, int64_t
     return lines.next.offset;
 }
 
-/* The most of `mine` over the lower ranks, and at least `least`. */
-static int64_t most_before(const cb_context *context, int64_t mine, int64_t least) {
-    int64_t most = least;
-    if (context->ranks > 1) {
-        MPI_Exscan(&mine, &most, 1, MPI_INT64_T, MPI_MAX, context->comm);
-    }
-    return context->rank > 0 && most > least ? most : least;
-}
-
 /* Scans again wherever a rank did not start just where those before it ended. Each round settles
  * one more rank at the least, and without line breaks in quotes the first settles all. */
 static void settle(cb_context *context, const cb_source *source, const cb_survey *survey,
                    stretch *mine) {
     for (;;) {
         const int64_t end = mine->status == CB_OK ? mine->end.offset : INT64_MAX;
-        const int64_t start = most_before(context, end, survey->start.offset);
+        const int64_t start = cb_reduce_before(context, survey->start.offset, end, MPI_MAX);
         /* Behind a failure there is nothing to do, unless it turns out to be a false start's. */
         const bool is_wrong = start != INT64_MAX && start != mine->start;
         if (!cb_any(context, is_wrong)) {
