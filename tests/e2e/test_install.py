@@ -7,6 +7,7 @@ import sys
 import tarfile
 
 import pytest
+
 from support.program import BUILD, ROOT, call
 from support.scripts import shell
 

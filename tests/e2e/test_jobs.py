@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from support.program import PROGRAM, ROOT, result
 from support.scripts import MPI_ENVIRONMENT, shell
 from support.slurm import wait_for

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.datasets import FASHION_MNIST, fashion_mnist
 from support.program import BUILD, ROOT
 from support.scripts import shell

@@ -4,6 +4,7 @@ import shutil
 
 import h5py
 import pytest
+
 from support.program import PROGRAM, ROOT, result
 from support.slurm import LAUNCHERS, private_slurm
 
