@@ -61,21 +61,26 @@ static double add_entries(const cb_system *system, const double *weights, double
     return total;
 }
 
-/* Works on the entries alone, and preprocesses afterwards. Returns false, with `gram` zeroed again,
- * where that would lose digits to a large mean. */
-static bool add_sparse(const cb_system *system, const double *weights, double *sums, double *gram) {
+typedef struct scratch {
+    double *tile;
+    double *sums;   /* of the weighted stored rows */
+    double *shared; /* the row that is added to each scaled stored row */
+    float *floats;  /* for bytes: a tile, its Gram matrix, and the pivots */
+} scratch;
+
+/* Turns the Gram matrix of stored rows, whose weights add up to `total`, into that of X. Returns
+ * false, with `gram` zeroed again, where that would lose digits to a large mean. */
+static bool apply_view(const cb_system *system, const scratch *s, double total, double *gram) {
     const size_t n = system->columns;
-    memset(sums, 0, n * sizeof *sums);
-    const double total = add_entries(system, weights, sums, gram);
     for (size_t j = 0; j < n; j++) {
         const double scale = j < system->stored.columns ? cb_column_scale(system, j) : 0;
-        const double shared = cb_shared_entry(system, j);
+        const double shared = s->shared[j];
         double *column = gram + j * n;
-        sums[j] *= scale;
+        s->sums[j] *= scale;
         for (size_t i = 0; i <= j; i++) {
             const double other = i < system->stored.columns ? cb_column_scale(system, i) : 0;
-            column[i] = column[i] * scale * other + sums[i] * shared +
-                        cb_shared_entry(system, i) * (sums[j] + total * shared);
+            column[i] = column[i] * scale * other + s->sums[i] * shared +
+                        s->shared[i] * (s->sums[j] + total * shared);
         }
         if (total * shared * shared > MOST_CANCELLATION * column[j]) {
             memset(gram, 0, n * n * sizeof *gram);
@@ -85,15 +90,66 @@ static bool add_sparse(const cb_system *system, const double *weights, double *s
     return true;
 }
 
+/* Products of bytes, summed over a tile, are whole numbers that a float holds exactly, so single
+ * precision gives their Gram matrix at twice the speed and with no error at all. They are centred
+ * on the whole number nearest their offset, which leaves the view little to cancel. */
+static void add_bytes(cb_context *context, const cb_system *system, const char *task,
+                      const scratch *s, double *gram) {
+    _Static_assert(CB_TILE_ROWS * UINT8_MAX * UINT8_MAX <= 1 << FLT_MANT_DIG, "exact sums");
+    const size_t n = system->stored.columns;
+    const size_t count = system->stored.count;
+    float *square = s->floats + CB_TILE_ROWS * n;
+    float *pivots = square + n * n;
+    for (size_t j = 0; system->offsets != NULL && j < n; j++) {
+        pivots[j] = (float)round(fmin(fmax(system->offsets[j], 0), UINT8_MAX));
+        s->shared[j] = (pivots[j] - system->offsets[j]) * cb_column_scale(system, j);
+    }
+    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
+        const size_t rows = cb_at_most(count - first, CB_TILE_ROWS);
+        for (size_t i = 0; i < rows; i++) {
+            const uint8_t *row = (const uint8_t *)system->stored.values + (first + i) * n;
+            for (size_t j = 0; j < n; j++) {
+                const float value = (float)row[j] - pivots[j];
+                s->floats[i * n + j] = value;
+                s->sums[j] += value;
+            }
+        }
+        cblas_ssyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)rows, 1, s->floats,
+                    (int)n, 0, square, (int)n);
+        for (size_t j = 0; j < n; j++) {
+            for (size_t i = 0; i <= j; i++) {
+                gram[j * system->columns + i] += square[j * n + i];
+            }
+        }
+        cb_progress(context, task, (double)(first + rows) / (double)count);
+    }
+}
+
 cb_status cb_gram(cb_context *context, const cb_system *system, const double *weights,
                   const char *task, double *gram) {
     const size_t n = system->columns;
+    const bool bytes =
+        system->stored.type == CB_ROWS_BYTE && weights == NULL && system->row_scales == NULL;
     cb_pool pool = {0};
-    double *tile = CB_TAKE(&pool, double, (CB_TILE_ROWS * n));
+    scratch s;
+    s.tile = CB_TAKE(&pool, double, (CB_TILE_ROWS * n));
+    s.sums = CB_TAKE(&pool, double, n);
+    s.shared = CB_TAKE(&pool, double, n);
+    s.floats = CB_TAKE(&pool, float, bytes ? (CB_TILE_ROWS + n + 1) * n : 0);
     cb_status status = cb_pool_agree(context, &pool, "a tile of rows");
     if (status == CB_OK) {
-        if (!is_thin(&system->stored) || !add_sparse(system, weights, tile, gram)) {
-            add_tiles(context, system, weights, task, tile, gram);
+        for (size_t j = 0; j < n; j++) {
+            s.shared[j] = cb_shared_entry(system, j);
+        }
+        bool done = false;
+        if (bytes) {
+            add_bytes(context, system, task, &s, gram);
+            done = apply_view(system, &s, (double)system->stored.count, gram);
+        } else if (is_thin(&system->stored)) {
+            done = apply_view(system, &s, add_entries(system, weights, s.sums, gram), gram);
+        }
+        if (!done) {
+            add_tiles(context, system, weights, task, s.tile, gram);
         }
         cb_sum(context, gram, n * n);
         cblas_dscal((int)(n * n), 1 / (double)system->rows, gram, 1);
