@@ -21,7 +21,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/critbatch)
 install(TARGETS critbatch EXPORT critbatchTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/critbatch TYPE INCLUDE)
 install(EXPORT critbatchTargets NAMESPACE critbatch:: DESTINATION ${package_dir})
-configure_package_config_file(cmake/critbatchConfig.cmake.in critbatchConfig.cmake
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/critbatchConfig.cmake.in critbatchConfig.cmake
                               INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(critbatchConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/critbatchConfig.cmake
@@ -34,5 +34,5 @@ list(JOIN pc_mpi_cflags " " pc_mpi_cflags)
 string(JOIN " " pc_mpi_libs ${MPI_C_LINK_FLAGS} ${MPI_C_LIBRARIES})
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/critbatch.pc.in critbatch.pc @ONLY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/critbatch.pc.in critbatch.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/critbatch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
