@@ -126,6 +126,7 @@ static void overwrite(long offset, const void *bytes, size_t size) {
 /* HDF5 1.10 leaks each header whose checksum is wrong. */
 static cb_status read_damaged(cb_node **tree) {
 #ifdef CB_SANITIZE
+    H5garbage_collect(); /* or it leaks a recycled block, which was taken while leaks counted */
     __lsan_disable();
 #endif
     const cb_status status = cb_archive_read(world, path, tree);
