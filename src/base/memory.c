@@ -19,7 +19,7 @@ struct cb_pool_block {
 void *cb_pool_take(cb_pool *pool, size_t count, size_t size) {
     const double wanted = (double)count * (double)size;
     pool->wanted_bytes += wanted;
-    const size_t alignment = wanted >= 4.0 * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    const size_t alignment = wanted >= 2.0 * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     struct cb_pool_block *block = NULL;
     if (wanted < (double)(SIZE_MAX / 4)) {
         block = calloc(1, sizeof *block + alignment + count * size);
