@@ -13,6 +13,13 @@ enum {
     USUAL_WIDTH = 80
 };
 
+/* Open MPI 5's mpirun passes on only whole lines, so a line that is redrawn would never show. */
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+static const bool HOLDS_BACK_PART_LINES = true;
+#else
+static const bool HOLDS_BACK_PART_LINES = false;
+#endif
+
 static const double REDRAW_SECONDS = 0.25;
 static const double FIRST_LOG_SECONDS = 5;
 static const double LONGEST_LOG_SECONDS = 600;
@@ -112,6 +119,9 @@ static bool is_watched(void) {
     }
     if (isatty(STDERR_FILENO) || getenv("OMPI_COMM_WORLD_RANK") == NULL) {
         return isatty(STDERR_FILENO);
+    }
+    if (HOLDS_BACK_PART_LINES) {
+        return false;
     }
     char link[64];
     char own[16] = "";

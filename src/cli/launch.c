@@ -64,6 +64,8 @@ void cb_start_mpi(int *argc, char ***argv) {
         /* A lone process needs no daemon and no search for networks, which take 0.4 s. */
         setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
         setenv("OMPI_MCA_pml", "ob1", false);
+        /* All such processes would share one folder, and the first to end removes it. */
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
     } else if (!cb_has_mpi_launcher() && cb_is_first_task()) {
         cb_say("hint: ", "this task was started by srun without PMIx. If MPI_Init now aborts, use "
                          "`srun --mpi=pmix` or `mpirun`");

@@ -5,11 +5,13 @@ import pty
 import re
 import select
 import signal
+import socket
 
 import pytest
 
 from support.background import ENDLESS, PATIENCE, SMALL, started
-from support.program import call, result, warnings_of
+from support.program import PROGRAM, call, result, warnings_of
+from support.scripts import shell
 
 
 def read_until(terminal, pattern):
@@ -22,12 +24,14 @@ def read_until(terminal, pattern):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_terminal_gets_one_line_with_the_time_left(ranks):
+    redraws = ranks == 1 or result("stats", SMALL)["machine"]["mpi"].startswith("Open MPI v4")
     terminal, device = pty.openpty()
     environment = os.environ | {"TERM": "xterm"}
     with started(*ENDLESS, ranks=ranks, stderr=device, env=environment) as command:
-        assert b"\n" not in read_until(terminal, rb"\rrunning: 0%, [\d.e+]+ \w+ left\x1b\[K")
+        seen = read_until(terminal, rb"running: 0%, [\d.e+]+ \w+ left(\x1b\[K|\r*\n)")
+        assert (seen.startswith(b"\r") and b"\n" not in seen) == redraws
         command.signal_ranks(signal.SIGUSR1)
-        read_until(terminal, rb"\r\x1b\[Kcritbatch: stopped")
+        read_until(terminal, (rb"\r\x1b\[K" if redraws else b"") + b"critbatch: stopped")
         assert command.finish().returncode == 75
     os.close(device)
     os.close(terminal)
@@ -44,3 +48,10 @@ def test_tasks_that_slurm_gave_and_we_do_not_use_are_a_warning():
     assert "2 tasks" in warnings_of(output, "one_rank_of_many")[0]
     assert (output["machine"]["slurm_job_id"], output["machine"]["slurm_nodes"]) == ("42", "n[1-2]")
     assert not warnings_of(result("stats", SMALL), "one_rank_of_many")
+
+
+def test_a_lone_process_shares_no_folder_with_others(tmp_path):
+    """Open MPI 4 gives all of them one, so that the first to end could fail another's start."""
+    (tmp_path / f"ompi.{socket.gethostname().split('.')[0]}.{os.getuid()}").touch()
+    done = shell(PROGRAM, "stats", SMALL, env={"TMPDIR": tmp_path})
+    assert "critical batch" in done.stdout
