@@ -1,3 +1,11 @@
+import signal
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the scripts that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--kills",

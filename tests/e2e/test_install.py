@@ -81,7 +81,8 @@ def test_only_the_public_api_is_exported(prefix):
 def test_the_example_builds_with_cmake(prefix, tmp_path):
     shutil.copy(EXAMPLE, tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT)
-    shell("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", *(["-G", "Ninja"] if shutil.which("ninja") else [])]
+    shell("cmake", "-S", tmp_path, "-B", tmp_path / "build", *options)
     shell("cmake", "--build", tmp_path / "build")
     assert_example_runs(tmp_path / "build" / "example")
 
