@@ -118,7 +118,7 @@ def test_the_source_archive_has_the_sources_alone(tmp_path):
     with tarfile.open(package) as archive:
         names = {entry.name.partition("/")[2] for entry in archive if entry.isfile()}
     assert not [name for name in names if re.search(r"^\.git/|^build|\.pyc$|egg-info", name)]
-    if (ROOT / ".git").exists():
+    if (ROOT / ".git").exists() and shutil.which("git"):
         assert names >= set(shell("git", "ls-files", cwd=ROOT).stdout.splitlines())
 
 
