@@ -14,6 +14,10 @@ from support.program import PROGRAM, call, result, warnings_of
 from support.scripts import shell
 
 
+def is_open_mpi_4():
+    return result("stats", SMALL)["machine"]["mpi"].startswith("Open MPI v4")
+
+
 def read_until(terminal, pattern):
     seen = b""
     while not re.search(pattern, seen):
@@ -24,7 +28,7 @@ def read_until(terminal, pattern):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_terminal_gets_one_line_with_the_time_left(ranks):
-    redraws = ranks == 1 or result("stats", SMALL)["machine"]["mpi"].startswith("Open MPI v4")
+    redraws = ranks == 1 or is_open_mpi_4()
     terminal, device = pty.openpty()
     environment = os.environ | {"TERM": "xterm"}
     with started(*ENDLESS, ranks=ranks, stderr=device, env=environment) as command:
@@ -52,6 +56,8 @@ def test_tasks_that_slurm_gave_and_we_do_not_use_are_a_warning():
 
 def test_a_lone_process_shares_no_folder_with_others(tmp_path):
     """Open MPI 4 gives all of them one, so that the first to end could fail another's start."""
+    if not is_open_mpi_4():
+        pytest.skip("only Open MPI 4 can do without the folder")
     (tmp_path / f"ompi.{socket.gethostname().split('.')[0]}.{os.getuid()}").touch()
     done = shell(PROGRAM, "stats", SMALL, env={"TMPDIR": tmp_path})
     assert "critical batch" in done.stdout
