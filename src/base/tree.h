@@ -83,6 +83,7 @@ cb_node *cb_append(cb_node *list);
 void cb_shorten(cb_node *vector, size_t count);
 
 void cb_remove(cb_node *object, const char *key);
+void cb_remove_last(cb_node *list);
 void cb_mark_archive_only(cb_node *node);
 
 cb_node *cb_get(const cb_node *object, const char *key);

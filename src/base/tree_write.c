@@ -247,6 +247,12 @@ void cb_shorten(cb_node *vector, size_t count) {
     }
 }
 
+void cb_remove_last(cb_node *list) {
+    if (cb_count(list) > 0 && list->kind == CB_LIST) {
+        cb_tree_free(&list->children[--list->count]);
+    }
+}
+
 void cb_remove(cb_node *object, const char *key) {
     cb_node *node = cb_get(object, key);
     if (node == NULL) {

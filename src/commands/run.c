@@ -3,6 +3,7 @@
 #include "experiment/run_grid.h"
 #include "experiment/runner/memory.h"
 #include "experiment/runner/runner.h"
+#include "experiment/runner/work.h"
 #include "experiment/shortfall.h"
 #include "experiment/warnings.h"
 #include "methods/label.h"
@@ -10,16 +11,47 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* For the progress line, where nothing predicts the steps to a target: alpha·λ₁ times them. */
+static const double USUAL_TIME = 1000;
+
+/* The predicted steps, or else a guess that is only good for comparing runs. */
+static double guess_steps(const cb_experiment *experiment, const cb_run *run) {
+    return isnan(run->target) ? INFINITY
+           : run->predictor != NULL
+               ? fmin(run->predicted_steps, INFINITY)
+               : USUAL_TIME / run->alpha / experiment->problem->stats.lambda_max;
+}
+
 /* Of those that have not ended. */
 static double work_of(const cb_experiment *experiment, size_t first, size_t count) {
     double work = 0;
     for (size_t i = first; i < first + count; i++) {
         const cb_run *run = &experiment->runs.items[i];
-        const int64_t most = cb_most_steps(experiment, cb_method_of_run(experiment, i), run->batch);
-        const double steps = fmin(run->predicted_steps, (double)most);
-        work += run->outcome == CB_OUTCOME_STOPPED ? steps * cb_step_work(run->batch) : 0;
+        const cb_method *method = cb_method_of_run(experiment, i);
+        const cb_run_rules rules =
+            cb_rules_of(experiment, method, run->batch, cb_only_goal(experiment));
+        if (run->outcome == CB_OUTCOME_STOPPED) {
+            work +=
+                cb_work_of(experiment, method, run->batch, &rules, guess_steps(experiment, run));
+        }
     }
     return work;
+}
+
+/* Of the slowest run of a task. What the task before took corrects a guess. */
+static double expect_steps(const cb_experiment *experiment, size_t first, size_t count) {
+    double steps = NAN;
+    for (size_t i = first; i < first + count; i++) {
+        const cb_run *run = &experiment->runs.items[i];
+        const double guess = guess_steps(experiment, run);
+        const cb_run *before = i >= count ? run - count : NULL;
+        if (isnan(run->target) || run->predictor != NULL) {
+            steps = fmax(steps, guess);
+        } else if (before != NULL) {
+            steps = fmax(steps, guess * before->steps_to_target / guess_steps(experiment, before));
+        }
+    }
+    return steps;
 }
 
 /* Says what lies ahead, and takes the hopeless runs out. */
@@ -51,6 +83,7 @@ static cb_status run_batches(cb_experiment *experiment) {
         task.rules =
             cb_rules_of(experiment, task.method, task.runs->batch, cb_only_goal(experiment));
         task.progress.share = work_of(experiment, first, task.count) / work;
+        task.progress.expected_steps = expect_steps(experiment, first, task.count);
         if (follows_work && task.progress.share > 0) {
             CB_TRY(cb_session_checkpoint(experiment->session));
         }

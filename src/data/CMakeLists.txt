@@ -15,6 +15,7 @@ target_sources(critbatch_core PRIVATE
   preprocess.c
   raw.c
   rebalance.c
+  regroup.c
   scores.c
   selection.c
   shard.c

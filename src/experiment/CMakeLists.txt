@@ -5,6 +5,7 @@ target_sources(critbatch_core PRIVATE
   experiment.c
   first_guess.c
   goals.c
+  groups.c
   iid_batches.c
   knee.c
   predictions.c
@@ -14,10 +15,13 @@ target_sources(critbatch_core PRIVATE
   runner/extras.c
   runner/iterates.c
   runner/log_schedule.c
+  runner/meeting.c
   runner/memory.c
   runner/run_log.c
   runner/runner.c
   runner/task.c
+  runner/work.c
   shortfall.c
   sweep_grid.c
+  sweep_point.c
   warnings.c)

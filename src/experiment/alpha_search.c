@@ -17,6 +17,9 @@ static const char TRIED_KEY[] = "rungs";
 
 static const double CLEARLY_NEARER = 0.8;
 
+/* For the progress line: how far a race goes past its target where logged points are far apart. */
+static const double COSTLY_OVERRUN = 1.7;
+
 enum {
     HIGHEST_PLACE = 96, /* with no known limit: 4096 times the grid's unit, or the guess */
     QUIET_ROWS = 2048,  /* of a step over all repeats, past which more do not sharpen a race */
@@ -215,20 +218,22 @@ static cb_status record_choice(const search *s, cb_pool *pool) {
                                       cb_refuse_record(session->context, cb_session_state(session),
                                                        TRIED_KEY, "are not of this search"));
     }
-    double *values = CB_TAKE(pool, double, 3 * count);
-    CB_TRY(cb_pool_agree(session->context, pool, "the alphas that were tried"));
-    for (size_t i = 0; i < count; i++) {
-        values[i] = s->tried.items[i].alpha;
-        values[count + i] = s->tried.items[i].steps_to_target;
-        values[2 * count + i] = s->tried.items[i].beta;
-    }
     cb_sweep_point *point = s->point;
+    const size_t earlier = point->tried_alphas.count > 0 && point->tried_steps.count > 0;
+    const size_t all = earlier + count;
+    double *values = CB_TAKE(pool, double, 3 * all);
+    CB_TRY(cb_pool_agree(session->context, pool, "the alphas that were tried"));
+    for (size_t i = 0; i < all; i++) {
+        const cb_run *run = i < earlier ? NULL : &s->tried.items[i - earlier];
+        values[i] = run != NULL ? run->alpha : point->tried_alphas.items[0];
+        values[all + i] = run != NULL ? run->steps_to_target : point->tried_steps.items[0];
+        values[2 * all + i] = run != NULL ? run->beta : point->beta;
+    }
     point->alpha = best->alpha;
     point->beta = best->beta;
-    point->tried_alphas = (cb_numbers){values, count};
-    point->tried_steps = (cb_numbers){values + count, count};
-    point->tried_betas =
-        isnan(best->beta) ? (cb_numbers){0} : (cb_numbers){values + 2 * count, count};
+    point->tried_alphas = (cb_numbers){values, all};
+    point->tried_steps = (cb_numbers){values + all, all};
+    point->tried_betas = isnan(best->beta) ? (cb_numbers){0} : (cb_numbers){values + 2 * all, all};
     cb_save_point(point);
     cb_remove(cb_session_state(session), TRIED_KEY);
     return cb_session_check_result(session);
@@ -255,8 +260,9 @@ static cb_status search_all(search *s, cb_pool *pool) {
     return record_choice(s, pool);
 }
 
-/* Collective. Where scores are costly, a race takes few repeats of a large batch. It also scores
- * nothing before half the rows that the batch before needed, since a larger one needs no fewer. */
+/* Collective. Where a logged point is costly, a race takes few repeats of a large batch. It also
+ * logs nothing before half the rows that the batch before needed, since a larger one needs no
+ * fewer. */
 static void spare_work(search *s) {
     cb_run_rules *rules = &s->race.rules;
     const int64_t enough = QUIET_ROWS / s->point->batch;
@@ -282,8 +288,11 @@ cb_status cb_search_alpha(cb_experiment *experiment, const cb_task *model,
      */
     s.race.rules.ends_when_level =
         (cb_is_absolute(metric) || !cb_is_linear(model->method)) && model->method->every == 0;
+    s.race.progress.expected_steps *= model->rules.log.costly_loss ? COSTLY_OVERRUN : 1;
     s.race.first_repeat = FIRST_RACING_REPEAT;
-    if (cb_is_absolute(metric) && model->rules.log.costly_loss) {
+    const bool is_wide =
+        !experiment->problem->stats.exact && !cb_began_without(experiment->session, "race");
+    if (is_wide || (cb_is_absolute(metric) && model->rules.log.costly_loss)) {
         spare_work(&s);
     }
     cb_pool pool = {0};

@@ -17,7 +17,9 @@ cb_status cb_conduct_on_problem(cb_session *session, cb_problem *problem,
     for (size_t i = 0; i < methods.count; i++) {
         CB_TRY(cb_prepare_method(problem, &methods.items[i]));
     }
+    problem->session = session;
     const cb_status status = body(&experiment);
+    problem->session = NULL;
     cb_pool_release(&experiment.pool);
     return status;
 }
@@ -61,7 +63,7 @@ static cb_status conduct(cb_session *session, cb_problem *problem, cb_experiment
 
 cb_status cb_conduct_experiment(cb_session *session, cb_experiment_body *body) {
     cb_context *context = session->context;
-    const int64_t groups = session->options->groups;
+    const int64_t groups = session->options->groups > 0 ? session->options->groups : 1;
     if (groups > context->ranks) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "--groups %" PRId64 " needs at least as many ranks, and there are %d",

@@ -1,6 +1,7 @@
 #include "experiment/predictions.h"
 
 #include "base/collective.h"
+#include "session/session.h"
 
 #include <math.h>
 
@@ -35,22 +36,33 @@ bool cb_can_predict(cb_problem *problem, const char *instead) {
     return false;
 }
 
-/* NULL in the other groups. */
+static cb_status prepare_predictor(cb_problem *problem, const cb_method *method,
+                                   cb_conditioning *rows, bool *has_news) {
+    if (rows->predictor == NULL) {
+        cb_node *state = cb_session_state(problem->session);
+        cb_node *store = cb_get(state, "predictor");
+        store =
+            store != NULL && store->kind == CB_OBJECT ? store : cb_put_object(state, "predictor");
+        CB_TRY(cb_predictor_create(
+            &problem->group, &problem->system, &problem->stats, problem->sampling,
+            cb_is_preconditioned(method) ? &rows->preconditioner : NULL, store, &rows->predictor));
+    }
+    return cb_predictor_prepare(rows->predictor, method, has_news);
+}
+
+/* Only group 0 may use it. Each method may add a model, which is progress, so a command that is
+ * out of time stops there. Plain SGD goes on until its result has its first lists. */
 static cb_status need_predictor(cb_problem *problem, const cb_method *method,
                                 cb_predictor **predictor) {
     cb_conditioning *rows = cb_conditioning_of(problem, method);
-    if (!rows->has_predictor) {
-        const cb_preconditioner *preconditioner =
-            cb_is_preconditioned(method) ? &rows->preconditioner : NULL;
-        CB_TRY(cb_agree(problem->context,
-                        predicts(problem) ? cb_predictor_create(&problem->group, &problem->system,
-                                                                &problem->stats, problem->sampling,
-                                                                preconditioner, &rows->predictor)
+    bool has_news = false;
+    CB_TRY(cb_agree(problem->context, predicts(problem)
+                                          ? prepare_predictor(problem, method, rows, &has_news)
                                           : CB_OK));
-        rows->has_predictor = true;
-    }
     *predictor = rows->predictor;
-    return CB_OK;
+    return cb_any(problem->context, has_news && !cb_is_plain_sgd(method))
+               ? cb_session_checkpoint(problem->session)
+               : CB_OK;
 }
 
 /* Gives the other groups what group 0 has found. */

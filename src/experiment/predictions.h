@@ -40,9 +40,9 @@ static inline bool cb_is_predictable(cb_metric metric) {
     return metric < CB_PREDICTED_METRICS;
 }
 
-/* Local. Whether predictions are upper estimates, by which nothing may be ruled out. */
+/* Local. Whether predictions are only estimates, by which nothing may be ruled out. */
 static inline bool cb_only_estimates(const cb_problem *problem) {
-    return problem->sampling == CB_SAMPLING_SHUFFLE;
+    return problem->sampling == CB_SAMPLING_SHUFFLE || !problem->stats.exact;
 }
 
 /* Local. What a result calls the model that predicts this problem. */

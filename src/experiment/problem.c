@@ -1,13 +1,18 @@
 #include "experiment/problem.h"
 
 #include "base/collective.h"
+#include "data/regroup.h"
+
+static void split(cb_problem *problem, int groups) {
+    const cb_context *context = problem->context;
+    problem->groups = groups;
+    problem->group_index = (int)((int64_t)context->rank * groups / context->ranks);
+    cb_context_split(context, problem->group_index, &problem->group);
+}
 
 void cb_problem_open(cb_problem *problem, cb_context *context, int groups, cb_sampling sampling) {
-    *problem = (cb_problem){.context = context,
-                            .groups = groups,
-                            .group_index = (int)((int64_t)context->rank * groups / context->ranks),
-                            .sampling = sampling};
-    cb_context_split(context, problem->group_index, &problem->group);
+    *problem = (cb_problem){.context = context, .sampling = sampling};
+    split(problem, groups);
 }
 
 cb_status cb_problem_load(cb_problem *problem, const cb_data_options *data, const char *kernel) {
@@ -28,6 +33,24 @@ cb_status cb_problem_compute_stats(cb_problem *problem, cb_metric metric) {
     }
     problem->moments = cb_moments_under(&problem->stats, problem->sampling);
     return cb_prepare_method(problem, &cb_plain_sgd);
+}
+
+static void leave_group(cb_problem *problem) {
+    for (cb_conditioning *each = problem->conditionings; each != NULL; each = each->next) {
+        cb_predictor_free(&each->predictor);
+    }
+    cb_engine_free(&problem->engine);
+    cb_context_close(&problem->group);
+}
+
+cb_status cb_problem_regroup(cb_problem *problem, int groups) {
+    leave_group(problem);
+    split(problem, groups);
+    const cb_grouping grouping = {problem->context, &problem->group, groups, problem->group_index};
+    cb_system *system = &problem->system;
+    CB_TRY(cb_regroup_values(&grouping, system->stored.count, system->outputs, &problem->stats.pool,
+                             &problem->stats.residuals));
+    return cb_regroup_system(&grouping, system);
 }
 
 cb_conditioning *cb_conditioning_of(const cb_problem *problem, const cb_method *method) {
@@ -105,13 +128,11 @@ double cb_first_loss(cb_problem *problem) {
 }
 
 void cb_problem_close(cb_problem *problem) {
+    leave_group(problem);
     for (cb_conditioning *each = problem->conditionings; each != NULL; each = each->next) {
-        cb_predictor_free(&each->predictor);
         cb_pool_release(&each->preconditioner.pool);
     }
-    cb_engine_free(&problem->engine);
     cb_stats_free(&problem->stats);
     cb_system_free(&problem->system);
     cb_pool_release(&problem->pool);
-    cb_context_close(&problem->group);
 }

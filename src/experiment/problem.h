@@ -12,8 +12,7 @@
 /* The rows as one preconditioner, or none, leaves them. All methods that have it share this. */
 typedef struct cb_conditioning {
     cb_preconditioner preconditioner; /* all zeros for none, but for the moments */
-    cb_predictor *predictor;          /* in group 0 alone */
-    bool has_predictor;
+    cb_predictor *predictor;          /* of group 0 */
     struct cb_conditioning *next;
 } cb_conditioning;
 
@@ -31,6 +30,7 @@ struct cb_problem {
     cb_engine *engine;
 
     cb_conditioning *conditionings;
+    struct cb_session *session; /* of the experiment under way, whose state keeps the models */
     struct cb_known_best *known_best;
 
     cb_pool pool; /* lives as long as the problem */
@@ -44,6 +44,10 @@ cb_status cb_problem_load(cb_problem *problem, const cb_data_options *data, cons
 
 /* Collective. A wide system is not solved for a metric that needs no solution. */
 cb_status cb_problem_compute_stats(cb_problem *problem, cb_metric metric);
+
+/* Collective. Splits a problem that has its stats, and is in one group so far, into several. That
+ * ends its engine and its predictors. */
+cb_status cb_problem_regroup(cb_problem *problem, int groups);
 
 /* Collective. Harmless a second time. */
 cb_status cb_problem_start_engine(cb_problem *problem);

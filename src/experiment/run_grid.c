@@ -27,6 +27,13 @@ static cb_alpha_choice default_alpha(cb_experiment *experiment) {
             "short of it: sweep finds the best alpha");
         can_predict = false;
     }
+    if (can_predict && !experiment->problem->stats.exact) {
+        cb_warn(experiment->context, "no_prediction",
+                "this system is too wide for exact predictions, so each batch runs at alpha_safe: "
+                "%ssweep finds the best alpha",
+                experiment->problem->stats.solved ? "--alpha best takes an estimate, and " : "");
+        can_predict = false;
+    }
     can_predict =
         can_predict && cb_can_predict(experiment->problem, "each batch runs at alpha_safe");
     const cb_alpha_rule rule = can_predict ? CB_ALPHA_BEST : CB_ALPHA_SAFE;
@@ -165,8 +172,9 @@ cb_status cb_predict_runs(cb_experiment *experiment, const cb_method *method, cb
                           size_t count) {
     cb_pool *pool = &experiment->pool;
     cb_curve *curves = CB_TAKE(pool, cb_curve, count);
-    const cb_metric_set metrics =
-        cb_metrics_of(&experiment->problem->system, &experiment->problem->stats);
+    const cb_stats *stats = &experiment->problem->stats;
+    const cb_metric_set metrics = cb_metrics_of(&experiment->problem->system, stats) &
+                                  ~(stats->exact ? 0 : 1U << CB_METRIC_TEST_LOSS);
     for (size_t i = 0; !pool->failed && i < count; i++) {
         const size_t points = runs[i].steps.count;
         curves[i] = (cb_curve){.batch = runs[i].batch,

@@ -151,21 +151,18 @@ void cb_warn_if_diverged(cb_experiment *experiment, const cb_method *method, con
                         : cb_phrase_of("alpha_safe = %.4g never does (--alpha safe)", safe).text);
 }
 
-void cb_warn_if_far_apart(cb_experiment *experiment, const cb_sweep *sweep,
-                          const cb_sweep_point *point, const cb_prediction *prediction) {
-    const double steps = point->steps;
-    const double predicted = prediction->steps;
-    const bool is_far = predicted > fmax(FAR_APART * fmax(steps, 1), point->steps_high) ||
-                        fmax(predicted, 1) < fmin(steps / FAR_APART, point->steps_low);
-    if (isnan(steps) || !is_far || cb_only_estimates(experiment->problem)) {
+void cb_warn_if_far_apart(cb_experiment *experiment, const cb_run *run) {
+    const double steps = run->steps_to_target;
+    const double predicted = fmin(run->predicted_steps, INFINITY); /* which is saved as NAN */
+    if (isnan(steps) || run->predictor == NULL || cb_only_estimates(experiment->problem) ||
+        !cb_is_far_from(run, predicted, FAR_APART)) {
         return;
     }
     cb_warn(experiment->context, "far_from_prediction",
             "%sbatch %" PRId64 " reached the target %g in %s steps, where the prediction is %s%s. "
             "Either heavy tails let rare trajectories carry the expectation, or a lucky dip passed "
             "the target; more --repeats bring the two closer",
-            cb_prefix_for(sweep->method).text, point->batch, prediction->goal.target,
-            cb_phrase_count(steps).text,
+            cb_prefix_for(run->method).text, run->batch, run->target, cb_phrase_count(steps).text,
             isfinite(predicted) ? cb_phrase_count(predicted).text : "that it stalls above it",
             isfinite(predicted) ? " steps" : "");
 }

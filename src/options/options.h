@@ -47,8 +47,8 @@ struct cb_options {
     double epochs; /* 0 unless it stands in place of `steps` */
     int64_t repeats;
     int64_t seed;
-    int64_t log_every; /* 0 for the default */
-    int64_t groups;
+    int64_t log_every;       /* 0 for the default */
+    int64_t groups;          /* 0: for the sweep to choose */
     cb_integers rank_counts; /* none for the default */
     const char *kernel;      /* NULL for the best */
     cb_plan_options plan;
@@ -58,6 +58,7 @@ struct cb_options {
     double time_limit; /* seconds; INFINITY for none */
     double checkpoint_every;
     bool predict;
+    bool race;
     bool weights;
     bool noise_scale;
     bool json;

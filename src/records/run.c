@@ -111,6 +111,16 @@ cb_run *cb_add_run(cb_runs *runs, const cb_method *method, int64_t batch, double
     return run;
 }
 
+void cb_drop_last_run(cb_runs *runs) {
+    cb_remove_last(runs->list);
+    runs->count--;
+}
+
+bool cb_is_far_from(const cb_run *run, double steps, double factor) {
+    return steps > fmax(factor * fmax(run->steps_to_target, 1), run->steps_high) ||
+           fmax(steps, 1) < fmin(run->steps_to_target / factor, run->steps_low);
+}
+
 void cb_save_run(cb_run *run) {
     cb_record_save(FIELDS, run, run->node);
 }

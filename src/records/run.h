@@ -59,7 +59,12 @@ cb_status cb_load_runs(cb_context *context, cb_node *list, size_t most, cb_pool 
 cb_run *cb_add_run(cb_runs *runs, const cb_method *method, int64_t batch, double alpha,
                    double beta);
 
+void cb_drop_last_run(cb_runs *runs);
+
 void cb_save_run(cb_run *run);
+
+/* Whether these steps lie outside the run's interval, and off its own by more than a factor. */
+bool cb_is_far_from(const cb_run *run, double steps, double factor);
 
 /* The last logged step and the mean there; 0 and NAN where nothing was logged. */
 int64_t cb_last_step(const cb_run *run);

@@ -23,7 +23,7 @@ static const cb_record_field POINT_FIELDS[] = {
     {POINT("rows_seen", REAL, rows_seen)},
     {POINT("run", INT, run), .most = DBL_MAX},
     {POINT("tried_alphas", REALS, tried_alphas),
-     .description = "the alphas that raced, in the order they were tried"},
+     .description = "the alphas that ran, in the order they were tried"},
     {POINT("tried_betas", REALS, tried_betas), .description = "the beta of each"},
     {POINT("tried_steps", REALS, tried_steps),
      .description = "steps of each while racing; NaN if it diverged or was beaten first"},

@@ -50,7 +50,8 @@ void cb_renew_options(const cb_options *options, cb_node *recorded) {
         /* A null setting is one that the data has decided since; the others are the same. */
         const bool was_decided = is_null(value) && !is_null(cb_get(recorded, value->key)) &&
                                  as_given(recorded, value->key) == NULL;
-        if (!was_decided) {
+        /* An option that the archive's version did not have stays out: see cb_began_without. */
+        if (!was_decided && cb_get(recorded, value->key) != NULL) {
             cb_put_copy(recorded, value->key, value);
         }
     }

@@ -43,6 +43,12 @@ cb_status cb_session_check_result(cb_session *session);
 /* Local. */
 void cb_session_record_kernel(cb_session *session, const char *kernel);
 
+/* Local. Whether the work was begun by a version that did not have the option with this key, and so
+ * must go on as that version did. */
+static inline bool cb_began_without(const cb_session *session, const char *key) {
+    return cb_get(cb_get(session->result, "options"), key) == NULL;
+}
+
 /* Collective. Ends the loading of records from the result. Where `mine` refuses one, the archive
  * is named as damaged. */
 cb_status cb_session_check_state(cb_session *session, cb_status mine);

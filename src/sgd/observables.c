@@ -169,10 +169,12 @@ static void open_panel(cb_block *block, span trajectories, panel *in) {
     }
 }
 
-void cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts) {
+bool cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts) {
     const unsigned mode = cb_flush_subnormals();
     const size_t total = block->repeats * block->alpha_count;
-    for (size_t first = 0; first < total; first += block->panel) {
+    size_t first = 0;
+    for (; first < total && (first == 0 || !cb_is_signalled(block->engine->context));
+         first += block->panel) {
         const span trajectories = {first, cb_smaller(block->panel, total - first)};
         panel in;
         open_panel(block, trajectories, &in);
@@ -190,6 +192,7 @@ void cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts) {
         }
     }
     cb_restore_subnormals(mode);
+    return first >= total;
 }
 
 void cb_block_get_weights(const cb_block *block, size_t alpha, double *weights) {

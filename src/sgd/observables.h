@@ -8,8 +8,9 @@
 cb_metric_set cb_metrics_of(const cb_system *system, const cb_stats *stats);
 
 /* Writes this rank's part of each value, as alphas × CB_METRICS × repeats. Those of metrics that
- * are not wanted mean nothing. Sum the parts over the ranks, and divide by cb_metric_divisor. */
-void cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts);
+ * are not wanted mean nothing. Sum the parts over the ranks, and divide by cb_metric_divisor.
+ * Returns false if a signal made it give up. */
+bool cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts);
 
 /* An accuracy is summed as a count of rows, so that the ranks cannot change it. */
 static inline double cb_metric_divisor(const cb_system *system, cb_metric metric) {

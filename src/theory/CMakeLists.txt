@@ -8,6 +8,7 @@ target_sources(critbatch_core PRIVATE
   predictor/bands.c
   predictor/couplings.c
   predictor/eigenbasis.c
+  predictor/estimate.c
   predictor/evolution.c
   predictor/gaussian.c
   predictor/groups.c
@@ -18,8 +19,10 @@ target_sources(critbatch_core PRIVATE
   predictor/moments.c
   predictor/predictor.c
   predictor/propagator.c
+  predictor/quadrature.c
   predictor/reduce.c
   predictor/row_sample.c
+  predictor/saved.c
   predictor/search.c
   predictor/snapshots.c
   predictor/solver.c

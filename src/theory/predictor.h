@@ -49,15 +49,21 @@ typedef struct cb_prediction {
     double alpha_max; /* out, from cb_predict_best alone: at the chosen beta */
 } cb_prediction;
 
-/* Cheap. Names the limit: CB_ERROR_INPUT if the system is too wide for H to be formed, and
+/* Cheap. Names the limit: CB_ERROR_INPUT if the system is too wide for H and was not solved, and
  * CB_ERROR_MACHINE if the work space does not fit in memory. */
 cb_status cb_predictor_check(cb_context *context, const cb_system *system, const cb_stats *stats);
 
-/* Makes the passes over the shard that all methods, batches and alphas share. `preconditioner` is
- * NULL for none. It, the context, the system and the stats must outlive the predictor. */
+/* Makes the passes over the shard that all methods, batches and alphas share, unless `store` has
+ * their outcome from an earlier predictor of this system and sampling. It is put there otherwise.
+ * `preconditioner` and `store` may be NULL. They, the context, the system and the stats must
+ * outlive the predictor. A system too wide for H gets only estimates, and none of its test loss. */
 cb_status cb_predictor_create(cb_context *context, const cb_system *system, const cb_stats *stats,
                               cb_sampling sampling, const cb_preconditioner *preconditioner,
-                              cb_predictor **predictor);
+                              cb_node *store, cb_predictor **predictor);
+
+/* Makes the further pass that the method may need, as its first question would. `has_news`, unless
+ * NULL, says whether anything was put in the store since it last said so. */
+cb_status cb_predictor_prepare(cb_predictor *predictor, const cb_method *method, bool *has_news);
 
 void cb_predictor_free(cb_predictor **predictor);
 

@@ -143,6 +143,9 @@ def test_the_command_line_gives_the_same_keys_and_trajectories(printed, tmp_path
     if not stopped:
         (tmp_path / printed["options"]["output"]).unlink()
     line, ranks = printed["options"]["arguments"], printed["machine"]["ranks"]
+    # A sweep raced every batch then, and a wide one had no estimate to start from.
+    races = printed["command"] == "sweep" and printed["stats"]["exact"]
+    line = [line[0], "--race", *line[1:]] if races else line
     now = json.loads(call(*line, ranks=ranks, status=STOPPED if stopped else 0).stdout)
 
     found = kinds(now)
@@ -156,7 +159,7 @@ def test_the_command_line_gives_the_same_keys_and_trajectories(printed, tmp_path
         and not (printed["command"] == "scale" and (path, type(None)) in found)
     }
     assert missing == set()
-    if "--alpha" in line and not stopped:
+    if ("--alpha" in line or races) and not stopped:
         assert_same_numbers(now, printed, ["runs"])
 
 

@@ -18,6 +18,8 @@ LINES = {
     "target": "run student:rows=400,columns=12,decay=2,dof=7 --center --target 1e-4 --repeats 3",
     "row-norm": f"run {SMALL} --batch 3 --steps 9000 --sampling row-norm --log-every 700",
     "sweep": f"sweep {SMALL} --batch 16,64,256,2048 --target 1e-1,1e-2 --repeats 4",
+    "race": f"sweep {SMALL} --batch 16,2048 --target 1e-1 --repeats 4 --race",
+    "disagreement": "sweep student:rows=2000,columns=8,dof=3 --batch 1,2 --target 1e-3 --repeats 2",
     "methods": f"run {SMALL} --batch 3 --alpha 0.01,0.1,40 --steps 900 --repeats 2 --standardize"
     " --method nesterov:top=2,average=3 --method adam:ema=0.9,warmup=50,schedule=cosine"
     " --method sgd:grow=1.5,every=100,most=70 --method momentum:drop=0.5,every=700 --predict",

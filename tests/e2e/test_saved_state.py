@@ -16,7 +16,7 @@ pytestmark = pytest.mark.sanitized
 # Each try of one of these takes one step, or one group of timings.
 LINES = {
     "run": f"run {SMALL} --batch 2,4 --alpha 0.1,0.2 --steps 50 --log-every 10 --repeats 2",
-    "sweep": f"sweep {SMALL} --batch 512,1024 --target 0.5 --repeats 2",
+    "sweep": f"sweep {SMALL} --batch 512,1024 --target 0.5 --repeats 2 --race",
     "scale": f"scale {SMALL} --batch 1..512 --repeats 1 --steps 2",
 }
 
@@ -39,7 +39,7 @@ def stopped(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "place", "value", "named"),
     [
-        ("run", "resume/trial/step", 10, "resume/trial/step"),
+        ("run", "resume/trial/step", 11, "resume/trial/step"),
         ("run", "resume/trial/step", 10**12, "resume/trial/step"),
         ("run", "resume/trial/step", -1, "resume/trial/step"),
         ("run", "resume/trial/state", np.zeros((2, 3)), "resume/trial/state"),

@@ -73,8 +73,8 @@ def test_ranks_and_groups_do_not_change_a_sweep(sampling):
 
 
 @pytest.mark.sanitized
-def test_the_chosen_rung_won_its_race_and_is_measured_on_fresh_repeats():
-    output = result("sweep", SMALL, "--batch", "2,32", "--target", 1e-4, "--seed", 9)
+def test_the_chosen_alpha_won_its_race_and_is_measured_on_fresh_repeats():
+    output = result("sweep", SMALL, "--batch", "2,32", "--target", 1e-4, "--seed", 9, "--race")
     for point, entry in zip(output["sweeps"][0]["points"], output["batches"], strict=True):
         alphas, steps = np.array(point["tried_alphas"]), np.array(point["tried_steps"], dtype=float)
         places = 8 * np.log2(alphas / entry["alpha_safe"])
@@ -90,7 +90,7 @@ def test_the_chosen_rung_won_its_race_and_is_measured_on_fresh_repeats():
 
 
 @pytest.mark.parametrize("noise", [None, 0.3])
-def test_without_a_prediction_the_ladder_still_finds_the_best_alpha(tmp_path, noise):
+def test_a_race_from_an_estimate_finds_the_best_alpha(tmp_path, noise):
     rng = np.random.default_rng(5)
     x = rng.normal(size=(60, 4)) * [1, 0.8, 0.6, 0.5]
     y = None if noise is None else x @ rng.normal(size=4) + noise * rng.normal(size=60)
@@ -98,12 +98,12 @@ def test_without_a_prediction_the_ladder_still_finds_the_best_alpha(tmp_path, no
     wide[:, :4] = x
     options = ["--batch", 4, "--target", 1e-3, "--repeats", 32]
     output = result("sweep", *saved(tmp_path, wide, y), *options)
-    assert warnings_of(output, "no_prediction")
+    assert output["sweeps"][0]["predictor"] == "estimated"
     (point,) = output["sweeps"][0]["points"]
     exact = ExactSGD(x, y)
     grid = exact.alpha_max(4) * 2.0 ** (-np.arange(1, 40) / 4)
     best = min(exact.steps_to(4, alpha, 1e-3, most=1000) for alpha in grid)
-    assert point["predicted_steps"] is None
+    assert len(point["tried_alphas"]) >= 5
     assert point["steps"] == pytest.approx(best, rel=0.3)
 
 

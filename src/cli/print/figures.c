@@ -42,7 +42,14 @@ cb_phrase cb_cell_of_batch(const cb_node *item, const char *key) {
     return (cb_phrase){""};
 }
 
-void cb_print_sampling_note(const cb_node *result) {
+void cb_print_prediction_notes(const cb_node *result) {
+    const cb_node *exact = cb_node_find(result, "stats/exact");
+    if (exact != NULL && !cb_node_bool(exact, "") &&
+        !isnan(cb_node_real(result, "batches/0/alpha_max"))) {
+        putchar('\n');
+        cb_print_paragraph("On a system this wide, alpha_max and all that is predicted or expected "
+                           "are only estimates, mostly within a factor of 2. sweep measures them.");
+    }
     const char *asked = cb_node_text(result, "options/sampling");
     const char *followed =
         cb_node_text(cb_node_child(cb_node_find(result, "batches"), 0), "sampling");

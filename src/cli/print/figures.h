@@ -18,8 +18,9 @@ const char *cb_method_of(const cb_node *item);
 /* Whether any item of the list has another method than plain SGD. */
 bool cb_has_methods(const cb_node *list);
 
-/* Says so, where the formulas are of another sampling than was asked for. */
-void cb_print_sampling_note(const cb_node *result);
+/* Says where predictions are estimates, or the formulas are of another sampling than was asked for.
+ */
+void cb_print_prediction_notes(const cb_node *result);
 
 /* Whether the targets of the `metric` of `object` are shares of its start. */
 bool cb_has_shares(const cb_node *object);

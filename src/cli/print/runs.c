@@ -167,5 +167,5 @@ void cb_print_runs(const cb_node *result) {
              ? "\nThe scores are those of the last step."
              : "\nThe error and the excess loss are those of the last step, as shares of their "
                "start.");
-    cb_print_sampling_note(result);
+    cb_print_prediction_notes(result);
 }

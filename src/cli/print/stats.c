@@ -111,7 +111,7 @@ static void print_batches(const cb_node *result) {
                        by_norm ? " This table is for row-norm sampling; the figures above it are "
                                  "for uniform sampling."
                                : "");
-    cb_print_sampling_note(result);
+    cb_print_prediction_notes(result);
 }
 
 static void print_solution(const cb_node *result) {

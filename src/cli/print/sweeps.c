@@ -134,7 +134,7 @@ void cb_print_sweeps(const cb_node *result) {
                      : "\nCritical batch sizes, side by side:");
     print_knees(has_methods ? NULL : sweeps);
     cb_print_critical_batches(result);
-    cb_print_sampling_note(result);
+    cb_print_prediction_notes(result);
     print_seed_note(result);
     if (has_methods) {
         puts("\nThe methods, side by side:");

@@ -35,7 +35,8 @@ cb_status cb_check_run_memory(cb_experiment *experiment, cb_run_needs needs) {
     /* A commit builds its file in memory, and the last result travels to the ranks as a copy. */
     const bool copies = experiment->context->ranks > 1 || commits;
     const double copy = copies ? kept + cb_tree_bytes(experiment->session->result) : 0;
-    const double running = (needs.has_block ? 0 : block.bytes) + (double)needs.at_once * log;
+    const double met = problem->groups > 1 ? (double)shape.repeats * block.state_bytes : 0;
+    const double running = (needs.has_block ? 0 : block.bytes + met) + (double)needs.at_once * log;
 
     char purpose[160] = "";
     cb_text_append(purpose, sizeof purpose,

@@ -3,6 +3,7 @@
 #include "base/collective.h"
 #include "experiment/runner/extras.h"
 #include "experiment/runner/iterates.h"
+#include "experiment/runner/meeting.h"
 #include "experiment/runner/memory.h"
 
 #include <math.h>
@@ -16,11 +17,12 @@ typedef struct runner {
     size_t count;
 
     cb_block *block;
+    cb_meetings meetings;
     size_t all_repeats;
     size_t first_repeat; /* of this group's share */
     size_t repeats;
     double *parts;    /* runs × metrics × this group's repeats */
-    double *readings; /* runs × metrics × all repeats */
+    double *readings; /* runs × metrics × all repeats, and whether a signal cut them short */
     double charged_until;
     cb_pool pool;
 } runner;
@@ -65,7 +67,7 @@ static cb_status open_runner(runner *r, cb_run_needs needs) {
     r->repeats = shape.repeats;
     r->active = CB_TAKE(&r->pool, cb_active_run, needs.at_once);
     r->parts = CB_TAKE(&r->pool, double, (needs.at_once * CB_METRICS * r->repeats));
-    r->readings = CB_TAKE(&r->pool, double, (needs.at_once * CB_METRICS * r->all_repeats));
+    r->readings = CB_TAKE(&r->pool, double, needs.at_once *CB_METRICS * r->all_repeats + 1);
     double *alphas = CB_TAKE(&r->pool, double, needs.at_once);
     double *betas = CB_TAKE(&r->pool, double, needs.at_once);
     CB_TRY(cb_pool_agree(r->context, &r->pool, "the logged points"));
@@ -74,7 +76,12 @@ static cb_status open_runner(runner *r, cb_run_needs needs) {
     shape.betas = betas;
     shape.alpha_count = r->count;
     shape.first_repeat += r->task->first_repeat;
-    return cb_agree(r->context, cb_block_create(experiment->problem->engine, &shape, &r->block));
+    CB_TRY(cb_agree(r->context, cb_block_create(experiment->problem->engine, &shape, &r->block)));
+    const size_t kept = experiment->problem->groups > 1 ? r->repeats : 0;
+    r->meetings =
+        (cb_meetings){r->block, r->repeats == 0,
+                      CB_TAKE(&r->pool, double, (kept * cb_block_state_size(r->block))), 1};
+    return cb_pool_agree(r->context, &r->pool, "a copy of the iterates");
 }
 
 static void close_runner(runner *r) {
@@ -121,22 +128,24 @@ static cb_status make_room(runner *r) {
 }
 
 /* One sum over all ranks joins the ranks' parts of a value and the groups' shares of the repeats.
- */
-static void take_readings(runner *r) {
+ * Returns false if a signal cut the work short. */
+static bool take_readings(runner *r) {
     const size_t series = r->count * CB_METRICS;
-    cb_block_measure(r->block, r->task->rules.metrics, r->parts);
+    double *cut_short = r->readings + series * r->all_repeats;
+    *cut_short = !cb_block_measure(r->block, r->task->rules.metrics, r->parts);
     memset(r->readings, 0, series * r->all_repeats * sizeof(double));
     for (size_t i = 0; i < series; i++) {
         memcpy(r->readings + i * r->all_repeats + r->first_repeat, r->parts + i * r->repeats,
                r->repeats * sizeof(double));
     }
-    cb_sum(r->context, r->readings, series * r->all_repeats);
+    cb_sum(r->context, r->readings, series * r->all_repeats + 1);
     for (size_t i = 0; i < series; i++) {
         const double divisor = cb_metric_divisor(&r->experiment->problem->system, i % CB_METRICS);
         for (size_t k = 0; divisor != 1 && k < r->all_repeats; k++) {
             r->readings[i * r->all_repeats + k] /= divisor;
         }
     }
+    return *cut_short == 0;
 }
 
 static void retire(runner *r, size_t index) {
@@ -147,10 +156,13 @@ static void retire(runner *r, size_t index) {
     memmove(&r->active[index], &r->active[index + 1], (r->count - index) * sizeof *r->active);
 }
 
-static cb_status log_point(runner *r) {
+static cb_status log_point(runner *r, bool *paused) {
     const cb_task *task = r->task;
     CB_TRY(make_room(r));
-    take_readings(r);
+    if (!take_readings(r)) {
+        *paused = true;
+        return CB_OK;
+    }
     charge_time(r);
     bool race_is_won = false;
     for (size_t i = 0; i < r->count; i++) {
@@ -172,25 +184,36 @@ static cb_status log_point(runner *r) {
     return CB_OK;
 }
 
-/* The predicted steps while they are ahead; else as if the metric went on falling as it has. */
+/* The expected steps while they are ahead; else as if the metric went on falling as it has. */
 static double expected_steps(const runner *r, double step) {
     const cb_run_rules *rules = &r->task->rules;
-    const cb_active_run *first = &r->active[0];
-    double steps = first->run->predicted_steps;
-    if (!(steps > step) && !cb_is_absolute(rules->goal.metric)) {
-        const double *means = first->log.means[rules->goal.metric];
-        const double fallen = means[first->log.points - 1] / means[0];
-        steps = fallen < 1 ? step * log(rules->goal.target) / log(fallen) : NAN;
+    const cb_run_log *logged = &r->active[0].log;
+    const double steps = r->task->progress.expected_steps;
+    const double last = (double)rules->log.last_step;
+    if (steps > step) {
+        return fmin(steps, last);
     }
-    return fmin(steps, (double)rules->log.last_step);
+    if (cb_is_absolute(rules->goal.metric)) {
+        return isnan(steps) ? NAN : step;
+    }
+    const double *means = logged->means[rules->goal.metric];
+    const double fallen = means[logged->points - 1] / means[0];
+    return fallen < 1 ? fmin(step * log(rules->goal.target) / log(fallen), last) : last;
 }
 
+static void show_progress(const runner *r, int64_t step) {
+    const cb_task_progress *progress = &r->task->progress;
+    const double done = (double)step / expected_steps(r, (double)step);
+    cb_progress(r->context, progress->label,
+                progress->before + progress->share * (done > 1 ? 1 : done));
+}
+
+/* Groups pause alone only for a signal, and otherwise where they meet. */
 static bool wants_pause(void *user, int64_t step) {
     const runner *r = user;
-    const cb_task_progress *progress = &r->task->progress;
-    const double done = fmin(1, (double)step / expected_steps(r, (double)step));
-    cb_progress(r->context, progress->label, progress->before + progress->share * done);
-    return cb_session_wants_checkpoint(r->experiment->session);
+    show_progress(r, step);
+    return r->experiment->problem->groups > 1 ? cb_is_signalled(r->context)
+                                              : cb_session_wants_checkpoint(r->experiment->session);
 }
 
 static cb_status checkpoint(runner *r) {
@@ -206,19 +229,14 @@ static cb_status checkpoint(runner *r) {
     return CB_OK;
 }
 
-/* Returns whether any group paused on the way. If so, all are brought to one step. */
+/* Returns whether a checkpoint is due. It may end before `until` in any case. */
 static bool advance(runner *r, int64_t until) {
-    const bool paused = cb_block_advance(r->block, until, &(cb_pause){wants_pause, r});
+    const cb_pause pause = {wants_pause, r};
     if (r->experiment->problem->groups == 1) {
-        return paused;
+        return cb_block_advance(r->block, until, &pause);
     }
-    int64_t furthest[] = {paused, r->repeats > 0 ? cb_block_step(r->block) : 0};
-    cb_allreduce(r->context, furthest, CB_LENGTH(furthest), MPI_INT64_T, MPI_MAX);
-    if (r->repeats == 0) {
-        cb_block_set_state(r->block, furthest[1], r->parts); /* an idle group has no state */
-    }
-    cb_block_advance(r->block, furthest[1], NULL);
-    return furthest[0] != 0;
+    show_progress(r, cb_block_step(r->block));
+    return cb_advance_to_meeting(r->experiment->session, &r->meetings, until, &pause);
 }
 
 static int64_t last_logged_step(const runner *r) {
@@ -226,20 +244,22 @@ static int64_t last_logged_step(const runner *r) {
 }
 
 static int64_t next_logged_step(const runner *r) {
-    return cb_next_logged_step(&r->task->rules.log, last_logged_step(r));
+    return r->active[0].log.points == 0
+               ? 0
+               : cb_next_logged_step(&r->task->rules.log, last_logged_step(r));
 }
 
 static cb_status run_to_the_end(runner *r) {
     r->charged_until = cb_clock();
     CB_TRY(r->active[0].log.points == 0
-               ? log_point(r)
+               ? CB_OK
                : cb_restore_iterates(r->experiment, r->block, r->task->rules.repeats,
                                      last_logged_step(r), next_logged_step(r)));
     while (r->count > 0) {
         const int64_t next = next_logged_step(r);
-        const bool paused = advance(r, next);
+        bool paused = cb_block_step(r->block) < next && advance(r, next);
         if (cb_block_step(r->block) == next) {
-            CB_TRY(log_point(r));
+            CB_TRY(log_point(r, &paused));
         }
         if (paused && r->count > 0) {
             CB_TRY(checkpoint(r));

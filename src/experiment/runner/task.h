@@ -10,8 +10,9 @@
 /* How a task shows in the progress of longer work. */
 typedef struct cb_task_progress {
     const char *label;
-    double before; /* the share of the work that was done before the task */
-    double share;  /* the task's own */
+    double before;         /* the share of the work that was done before the task */
+    double share;          /* the task's own */
+    double expected_steps; /* to its target; NAN if nothing tells */
 } cb_task_progress;
 
 typedef struct cb_task {
@@ -34,10 +35,5 @@ size_t cb_first_repeat_of(const cb_experiment *experiment, int64_t repeats, int 
 /* The shape of this group's block, but for its alphas. */
 cb_block_shape cb_shape_of_group(const cb_experiment *experiment, const cb_method *method,
                                  int64_t batch, int64_t repeats);
-
-/* The rows of a step and its fixed cost, in rows. It only weights the progress line. */
-static inline double cb_step_work(int64_t batch) {
-    return (double)batch + 2;
-}
 
 #endif

@@ -7,6 +7,7 @@
 #include "theory/predictor/measure.h"
 #include "theory/predictor/reduce.h"
 #include "theory/predictor/row_sample.h"
+#include "theory/predictor/saved.h"
 #include "theory/predictor/tune.h"
 
 /* The general model is dearer, and is made when a method first needs it. */
@@ -18,8 +19,13 @@ enum {
 
 struct cb_predictor {
     cb_context *context;
+    const cb_preconditioner *preconditioner;
+    cb_node *store;
+    bool has_news;
+    cb_stand_in *stand_in; /* for a wide system */
     cb_eigenbasis eigenbasis;
     cb_snapshots snapshots; /* until both models are made */
+    bool has_snapshots;
     cb_mean means[MODELS];
     cb_model models[MODELS];
     cb_solver solver;
@@ -35,10 +41,12 @@ cb_status cb_predictor_check(cb_context *context, const cb_system *system, const
         return CB_OK;
     }
     if (!stats->exact) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "the predictor needs the eigenvectors of H, which are found for at most %d "
-                       "columns, and this system has %zu",
-                       CB_MOST_EXACT_COLUMNS, system->columns);
+        return stats->solved
+                   ? CB_OK
+                   : cb_fail(context, CB_ERROR_INPUT,
+                             "the predictor needs the solution, which is not found for more than "
+                             "%d columns under a --metric of scores, and this system has %zu",
+                             CB_MOST_EXACT_COLUMNS, system->columns);
     }
     const double d = (double)stats->dimension;
     const double sample =
@@ -65,17 +73,31 @@ static cb_status share_reduced(cb_context *context, const cb_model *full, size_t
     return CB_OK;
 }
 
+static cb_status measure_rows(cb_predictor *p, int which, cb_model *full) {
+    if (!p->has_snapshots) {
+        cb_pool_release(&p->snapshots.pool); /* of a try that was stopped */
+        CB_TRY(cb_snapshots_take(p->context, &p->eigenbasis, &p->snapshots));
+        p->has_snapshots = true;
+    }
+    if (which == GENERAL) {
+        CB_TRY(cb_snapshots_add_damped(p->context, &p->eigenbasis, &p->snapshots));
+    }
+    return cb_model_measure(p->context, &p->eigenbasis, &p->snapshots, which == GENERAL,
+                            &p->means[which], full);
+}
+
 static cb_status make_model(cb_predictor *p, int which) {
     cb_context *context = p->context;
     const cb_eigenbasis *eigenbasis = &p->eigenbasis;
     cb_mean *mean = &p->means[which];
-    cb_pool_release(&p->models[which].pool); /* of a try that was stopped */
+    cb_pool_release(&p->models[which].pool);
     CB_TRY(cb_mean_take(context, eigenbasis, &p->pool, mean));
     cb_model full = {0};
     cb_status status =
-        is_endless(eigenbasis->system)
-            ? cb_gaussian_model(context, eigenbasis, mean, &full)
-            : cb_model_measure(context, eigenbasis, &p->snapshots, which == GENERAL, mean, &full);
+        p->stand_in != NULL
+            ? cb_estimated_model(context, eigenbasis, &p->solver.moments, mean, &full)
+        : is_endless(eigenbasis->system) ? cb_gaussian_model(context, eigenbasis, mean, &full)
+                                         : measure_rows(p, which, &full);
     if (status == CB_OK) {
         status = share_reduced(context, &full, which == GENERAL ? mean->dimension : 0,
                                &p->models[which]);
@@ -84,21 +106,33 @@ static cb_status make_model(cb_predictor *p, int which) {
     return status;
 }
 
-/* Makes the general model, unless the method can do without it. */
-static cb_status prepare_for(cb_predictor *p, const cb_method *method) {
+/* A model that needs no rows is too cheap to be saved. */
+static cb_status load_or_make_model(cb_predictor *p, int which) {
+    if (is_endless(p->eigenbasis.system)) {
+        return make_model(p, which);
+    }
+    const cb_preconditioner *scaling = p->preconditioner;
+    const cb_phrase key =
+        cb_phrase_of("%s_%d_%a", which == GENERAL ? "general" : "sgd",
+                     scaling != NULL ? (int)scaling->top : 0, scaling != NULL ? scaling->power : 0);
+    cb_model *model = &p->models[which];
+    cb_mean *mean = &p->means[which];
+    CB_TRY(cb_mean_take(p->context, &p->eigenbasis, &p->pool, mean));
+    if (cb_any(p->context, !cb_load_model(p->store, key.text, model, mean))) {
+        CB_TRY(make_model(p, which));
+        cb_save_model(p->store, key.text, model, mean);
+        p->has_news = true;
+    }
+    return CB_OK;
+}
+
+static cb_status take_general_model(cb_predictor *p) {
     cb_solver *solver = &p->solver;
-    const cb_run_settings run = {.method = method};
-    if (solver->scratch != NULL || (method->rule == &cb_sgd_rule && cb_has_modes(solver, &run))) {
-        return CB_OK;
-    }
     const cb_system *system = p->eigenbasis.system;
-    if (!is_endless(system)) {
-        CB_TRY(cb_snapshots_add_damped(p->context, &p->eigenbasis, &p->snapshots));
-    }
-    CB_TRY(make_model(p, GENERAL));
+    CB_TRY(load_or_make_model(p, GENERAL));
     const cb_model *model = &p->models[GENERAL];
     solver->integrator = cb_integrator_take(p->context, &p->pool, model, &p->means[GENERAL],
-                                            is_endless(system) ? INFINITY : (double)system->rows,
+                                            system->rows > 0 ? (double)system->rows : INFINITY,
                                             solver->shuffled_rows);
     double *scratch = CB_TAKE(&p->pool, double, (model->order + 1) * model->order);
     CB_TRY(cb_pool_agree(p->context, &p->pool, "the predictor"));
@@ -107,9 +141,41 @@ static cb_status prepare_for(cb_predictor *p, const cb_method *method) {
     return CB_OK;
 }
 
+cb_status cb_predictor_prepare(cb_predictor *predictor, const cb_method *method, bool *has_news) {
+    const cb_solver *solver = &predictor->solver;
+    const cb_run_settings run = {.method = method};
+    if (solver->scratch == NULL && !(method->rule == &cb_sgd_rule && cb_has_modes(solver, &run))) {
+        CB_TRY(take_general_model(predictor));
+    }
+    if (has_news != NULL) {
+        *has_news = predictor->has_news;
+        predictor->has_news = false;
+    }
+    return CB_OK;
+}
+
+static cb_status find_stand_in(cb_predictor *p, const cb_system *system, const cb_stats *stats) {
+    p->stand_in = CB_TAKE(&p->pool, cb_stand_in, 1);
+    CB_TRY(cb_pool_agree(p->context, &p->pool, "the predictor"));
+    cb_spectrum *spectrum = &p->stand_in->spectrum;
+    if (cb_any(p->context, !cb_load_spectrum(p->store, spectrum))) {
+        CB_TRY(cb_estimate_spectrum(p->context, system, stats, spectrum));
+        cb_save_spectrum(p->store, spectrum);
+        p->has_news = true;
+    }
+    cb_stand_in_for(system, stats, p->preconditioner, p->stand_in);
+    return CB_OK;
+}
+
 static cb_status build(cb_predictor *p, const cb_system *system, const cb_stats *stats,
-                       cb_sampling sampling, const cb_preconditioner *preconditioner) {
+                       cb_sampling sampling) {
     cb_context *context = p->context;
+    const cb_preconditioner *preconditioner = p->preconditioner;
+    if (!stats->exact) {
+        CB_TRY(find_stand_in(p, system, stats));
+        system = &p->stand_in->system;
+        preconditioner = preconditioner != NULL ? &p->stand_in->preconditioner : NULL;
+    }
     CB_TRY(cb_eigenbasis_open(context, system, stats, sampling, preconditioner, &p->pool,
                               &p->eigenbasis));
     p->solver = (cb_solver){
@@ -118,19 +184,19 @@ static cb_status build(cb_predictor *p, const cb_system *system, const cb_stats 
             preconditioner == NULL ? cb_moments_under(stats, sampling) : preconditioner->moments,
         .unit = p->eigenbasis.unit,
         .shuffled_rows = sampling == CB_SAMPLING_SHUFFLE ? (double)system->rows : INFINITY,
+        .misses_long_rows = !stats->exact,
     };
     if (is_endless(system)) {
         return CB_OK;
     }
-    CB_TRY(cb_snapshots_take(context, &p->eigenbasis, &p->snapshots));
-    CB_TRY(make_model(p, OF_SGD));
+    CB_TRY(load_or_make_model(p, OF_SGD));
     p->solver.evolution = cb_evolution_take(&p->pool, &p->models[OF_SGD], &p->means[OF_SGD]);
     return cb_pool_agree(context, &p->pool, "the predictor");
 }
 
 cb_status cb_predictor_create(cb_context *context, const cb_system *system, const cb_stats *stats,
                               cb_sampling sampling, const cb_preconditioner *preconditioner,
-                              cb_predictor **predictor) {
+                              cb_node *store, cb_predictor **predictor) {
     *predictor = NULL;
     CB_TRY(cb_predictor_check(context, system, stats));
     if (is_endless(system) && sampling == CB_SAMPLING_ROW_NORM) {
@@ -144,8 +210,9 @@ cb_status cb_predictor_create(cb_context *context, const cb_system *system, cons
         cb_pool_release(&pool);
         return status;
     }
-    *p = (cb_predictor){.context = context, .pool = pool};
-    status = build(p, system, stats, sampling, preconditioner);
+    *p = (cb_predictor){
+        .context = context, .preconditioner = preconditioner, .store = store, .pool = pool};
+    status = build(p, system, stats, sampling);
     if (status != CB_OK) {
         cb_predictor_free(&p);
     }
@@ -175,7 +242,7 @@ typedef cb_status item_task(cb_solver *solver, const cb_method *method, void *li
 static cb_status share_out(cb_predictor *p, const cb_method *method, item_task *task, void *list,
                            size_t count, size_t size) {
     cb_context *context = p->context;
-    CB_TRY(count > 0 ? prepare_for(p, method) : CB_OK);
+    CB_TRY(count > 0 ? cb_predictor_prepare(p, method, NULL) : CB_OK);
     cb_status status = CB_OK;
     for (size_t i = 0; i < count && status == CB_OK && !cb_is_signalled(context); i++) {
         if (owner_of(p, i) == context->rank) {

@@ -46,7 +46,8 @@ cb_status cb_solve_limit(cb_solver *solver, const cb_run_settings *run, cb_resol
         stride /= 2;
         stable += is_stable(solver, run, stable + stride) ? stride : 0;
     }
-    *alpha_max = stable;
+    const double of_longest = 2 * (1 - run->beta) * (double)run->batch / solver->moments.max_norm2;
+    *alpha_max = solver->misses_long_rows ? fmin(stable, of_longest) : stable;
     return CB_OK;
 }
 

@@ -11,8 +11,9 @@
 typedef struct cb_solver {
     cb_context *context;
     cb_moments moments;
-    double unit;          /* the eigenbasis's */
-    double shuffled_rows; /* as for cb_noise_batch */
+    double unit;           /* the eigenbasis's */
+    double shuffled_rows;  /* as for cb_noise_batch */
+    bool misses_long_rows; /* the model, so that the longest must bound its limit */
     cb_evolution evolution;
     cb_integrator integrator;
     double *scratch; /* for cb_is_stable */
