@@ -6,6 +6,7 @@ target_sources(critbatch_core PRIVATE
   preconditioned_moments.c
   preconditioner.c
   predictor/bands.c
+  predictor/building.c
   predictor/couplings.c
   predictor/eigenbasis.c
   predictor/estimate.c
@@ -20,13 +21,16 @@ target_sources(critbatch_core PRIVATE
   predictor/predictor.c
   predictor/propagator.c
   predictor/quadrature.c
+  predictor/reals.c
   predictor/reduce.c
   predictor/row_sample.c
+  predictor/sample_noise.c
   predictor/saved.c
   predictor/search.c
   predictor/snapshots.c
   predictor/solver.c
   predictor/stability.c
+  predictor/subspace.c
   predictor/test_loss.c
   predictor/tune.c
   stats/endless.c

@@ -56,6 +56,7 @@ cb_lobpcg_result cb_lobpcg_solve(const cb_lobpcg *solver, double *vector) {
     cb_normalise(vector, length, 1);
     solver->apply(solver->user, vector, images[BEST]);
     double value = cb_dot(vector, images[BEST], length);
+    double gained = 0;
     for (int step = 0; step < solver->most_steps; step++) {
         double *residual = vectors[RESIDUAL];
         memcpy(residual, images[BEST], length * sizeof *residual);
@@ -63,10 +64,18 @@ cb_lobpcg_result cb_lobpcg_solve(const cb_lobpcg *solver, double *vector) {
         cblas_daxpy(n, -cb_dot(residual, vector, length), vector, 1, residual, 1);
         cblas_daxpy(n, -cb_dot(residual, vectors[LAST_MOVE], length), vectors[LAST_MOVE], 1,
                     residual, 1);
-        const bool done = !(cb_normalise(residual, length, 1) > solver->tolerance * value);
-        const cb_context *context = solver->context;
-        if (context == NULL ? done : cb_any(context, done || cb_is_signalled(context))) {
-            return (cb_lobpcg_result){value, context == NULL || cb_any(context, done)};
+        const double misfit = cb_normalise(residual, length, 1) / value;
+        const bool done = !(misfit > solver->tolerance);
+        const bool ends = done || cb_is_signalled(solver->context);
+        if (solver->is_collective ? cb_any(solver->context, ends) : ends) {
+            return (cb_lobpcg_result){value,
+                                      solver->is_collective ? cb_any(solver->context, done) : done};
+        }
+        /* The residual falls about geometrically. */
+        gained = fmax(
+            gained, fmax(log(misfit) / log(solver->tolerance), (double)step / solver->most_steps));
+        if (solver->task != NULL) {
+            cb_progress(solver->context, solver->task, gained);
         }
         solver->apply(solver->user, residual, images[RESIDUAL]);
         value = take_step(vectors, images, length);

@@ -13,8 +13,10 @@ typedef struct cb_lobpcg {
     size_t length;
     void (*apply)(void *user, const double *vector, double *image);
     void *user;
-    const cb_context *context; /* of the ranks that `apply` is collective over, or NULL */
-    double tolerance;          /* of the residual, against the eigenvalue */
+    cb_context *context;
+    bool is_collective; /* whether `apply` is, and so the search */
+    const char *task;   /* to report progress under, or NULL */
+    double tolerance;   /* of the residual, against the eigenvalue */
     int most_steps;
     double *scratch;
 } cb_lobpcg;

@@ -27,6 +27,7 @@ typedef struct cb_band {
     size_t offset; /* in a snapshot */
     size_t count;
     double *matrices; /* count × rows × width, zero on and below the diagonal; orthonormal */
+    cb_reals rounded; /* those, in the precision of the rows */
     double rates[CB_SNAPSHOTS]; /* L, which is diagonal on them */
     double gaps[CB_SNAPSHOTS];  /* the geometric mean of each; 0 in class 0 or a whole band */
     double curvature[CB_SNAPSHOTS * CB_SNAPSHOTS]; /* M → HMH, count × count */
@@ -41,6 +42,33 @@ typedef struct cb_couplings {
 /* Local. Lays out bands without couplings, for which there is room. Returns the length of a
  * snapshot. */
 size_t cb_bands_cut(const cb_eigenbasis *eigenbasis, cb_couplings *couplings);
+
+/* A snapshot holds the bands one after another. Its entries are scaled so that the plain inner
+ * product is the energy ⟨A, L(B)⟩, in which L⁻¹Q is symmetric. This is the factor that turns one
+ * back into entry (j, k) of the band, halved on the diagonal so that zᵀMz is twice the triangle's
+ * sum. `lambda` starts at the band's first row. */
+static inline double cb_entry_scale(const double *lambda, size_t j, size_t k) {
+    return k < j ? 0 : 1 / sqrt((k == j ? 4 : 2) * (lambda[j] + lambda[k]));
+}
+
+/* A walk down the rows of a snapshot. */
+typedef struct cb_band_row {
+    const cb_band *band;
+    size_t row;
+    size_t diagonal; /* the place of its entry there, which the rest of the row follows */
+} cb_band_row;
+
+static inline cb_band_row cb_first_row(const cb_couplings *layout) {
+    return (cb_band_row){.band = layout->bands};
+}
+
+static inline void cb_next_row(cb_band_row *at) {
+    const cb_band *band = at->band;
+    const bool is_last = ++at->row == band->first + band->rows;
+    at->diagonal =
+        is_last ? band->offset + band->rows * band->width : at->diagonal + band->width + 1;
+    at->band += is_last;
+}
 
 static inline double cb_gap(double lambda_j, double lambda_k) {
     return (lambda_j - lambda_k) * (lambda_j - lambda_k) / (lambda_j + lambda_k);
@@ -80,19 +108,20 @@ static inline size_t cb_band_size(const cb_band *band) {
     return band->rows * band->width;
 }
 
-/* Local. Multiplies `rows` vectors z by the band's matrices. `products` is rows × count × band
- * rows. */
-void cb_band_multiply(const cb_band *band, const double *z, size_t rows, size_t dimension,
-                      double *products);
+/* A tile of rows z, and zᵀBz for each basis matrix B: the diagonal ones, and then the couplings. */
+typedef struct cb_forms {
+    const cb_eigenbasis *eigenbasis;
+    const cb_couplings *couplings;
+    cb_reals z;
+    double *values;    /* rows × order */
+    cb_reals products; /* scratch: CB_SNAPSHOTS × CB_BAND_ROWS for each row */
+} cb_forms;
 
-/* Local. Sets zᵀBz for `rows` vectors z and each basis matrix B: the diagonal ones, and then the
- * couplings. `scratch` is for cb_band_multiply. */
-void cb_couplings_forms(const cb_couplings *couplings, const double *z, size_t rows,
-                        size_t dimension, double *scratch, double *forms);
+/* Local. The caller checks the pool. */
+cb_forms cb_forms_take(cb_pool *pool, const cb_eigenbasis *eigenbasis,
+                       const cb_couplings *couplings);
 
-/* Local. uᵀMv + vᵀMu is twice the sum of two of these, one from each vector's products. */
-static inline double cb_band_dot(const cb_band *band, const double *product, const double *z) {
-    return cb_dot(product, z + band->first, band->rows);
-}
+/* Local. For the first `rows` rows of the eigenbasis's tile. */
+void cb_forms_find(const cb_forms *forms, size_t rows);
 
 #endif

@@ -20,19 +20,33 @@ enum {
 
 typedef struct work {
     size_t dimension;
+    bool is_single;
     const double *lambda;
     const cb_snapshots *snapshots;
-    const cb_band *whole; /* the band that is being cut */
+    const cb_band *whole;   /* the band that is being cut */
+    unsigned char *classes; /* of its entries */
     int gap_class;
     double *pieces; /* the couplings */
     double *scratch;
     double least; /* singular value */
 } work;
 
+static void classify(const work *w) {
+    const cb_band *band = w->whole;
+    for (size_t j = 0; j < band->rows; j++) {
+        const double *lambda = w->lambda + band->first;
+        for (size_t k = j; k < band->width; k++) {
+            w->classes[j * band->width + k] =
+                (unsigned char)cb_gap_class(cb_gap(lambda[j], lambda[k]));
+        }
+    }
+}
+
 static bool is_member(const work *w, size_t row, size_t column) {
+    const cb_band *band = w->whole;
     return column > row &&
            (w->gap_class == ALL_GAPS ||
-            cb_gap_class(cb_gap(w->lambda[row], w->lambda[column])) == w->gap_class);
+            w->classes[(row - band->first) * band->width + column - band->first] == w->gap_class);
 }
 
 /* The band, narrowed to the columns that hold entries of the class. */
@@ -130,6 +144,9 @@ static lapack_int compress(const work *w, cb_band *band) {
 static cb_status choose_band(cb_context *context, const work *w, cb_pool *pool, cb_band *band) {
     lapack_int info = 0;
     if (context->rank == 0) {
+        if (w->gap_class == 0) {
+            classify(w);
+        }
         *band = narrowed(w);
         info = compress(w, band);
     }
@@ -141,26 +158,35 @@ static cb_status choose_band(cb_context *context, const work *w, cb_pool *pool, 
     CB_TRY(cb_pool_agree(context, pool, "the predictor's basis"));
     memcpy(band->matrices, w->pieces, values * sizeof *w->pieces);
     cb_broadcast(context, band->matrices, values * sizeof *band->matrices);
-    return CB_OK;
+    band->rounded = cb_reals_of(pool, w->is_single, band->matrices, values);
+    return cb_pool_agree(context, pool, "the predictor's basis");
 }
 
-cb_status cb_couplings_choose(cb_context *context, const cb_eigenbasis *eigenbasis,
-                              const cb_snapshots *snapshots, bool by_gap, cb_pool *pool,
-                              cb_couplings *couplings) {
+cb_status cb_couplings_choose(const cb_building *building, const cb_snapshots *snapshots,
+                              cb_pool *pool, cb_couplings *couplings) {
+    cb_context *context = building->context;
+    const cb_eigenbasis *eigenbasis = building->eigenbasis;
+    const bool by_gap = building->is_general;
     const size_t d = eigenbasis->dimension;
     const size_t classes = by_gap ? CB_GAP_CLASSES : 1;
     *couplings = (cb_couplings){.band_count = snapshots->layout.band_count * classes};
     couplings->bands = CB_TAKE(pool, cb_band, couplings->band_count);
     CB_TRY(cb_pool_agree(context, pool, "the predictor's basis"));
     cb_pool scratch = {0};
-    work w = {.dimension = d, .lambda = eigenbasis->lambda, .snapshots = snapshots};
+    work w = {.dimension = d,
+              .is_single = eigenbasis->is_single,
+              .lambda = eigenbasis->lambda,
+              .snapshots = snapshots};
     w.least = sqrt(DROPPED_ENERGY / (double)snapshots->layout.band_count);
+    w.classes = CB_TAKE(&scratch, unsigned char, (d * CB_BAND_ROWS));
     w.pieces = CB_TAKE(&scratch, double, (d * CB_SNAPSHOTS * CB_BAND_ROWS));
     w.scratch = CB_TAKE(&scratch, double, (d * CB_SNAPSHOTS * CB_BAND_ROWS));
     cb_status status = cb_pool_agree(context, &scratch, "the predictor's basis");
     for (size_t b = 0; status == CB_OK && b < couplings->band_count; b++) {
         w.whole = &snapshots->layout.bands[b / classes];
         w.gap_class = by_gap ? (int)(b % classes) : ALL_GAPS;
+        cb_building_goes_on(building, CB_STAGE_COUPLINGS,
+                            (double)w.whole->offset / (double)snapshots->length);
         status = choose_band(context, &w, pool, &couplings->bands[b]);
         couplings->count += couplings->bands[b].count;
     }

@@ -2,11 +2,11 @@
 #ifndef CB_THEORY_PREDICTOR_COUPLINGS_H
 #define CB_THEORY_PREDICTOR_COUPLINGS_H
 
+#include "theory/predictor/building.h"
 #include "theory/predictor/snapshots.h"
 
-/* Collective. The couplings live in `pool`. With `by_gap`, each lies in one class of gaps. */
-cb_status cb_couplings_choose(cb_context *context, const cb_eigenbasis *eigenbasis,
-                              const cb_snapshots *snapshots, bool by_gap, cb_pool *pool,
-                              cb_couplings *couplings);
+/* Collective. The couplings live in `pool`. In a general model, each lies in one class of gaps. */
+cb_status cb_couplings_choose(const cb_building *building, const cb_snapshots *snapshots,
+                              cb_pool *pool, cb_couplings *couplings);
 
 #endif

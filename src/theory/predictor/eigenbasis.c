@@ -9,6 +9,14 @@
 /* Eigenvalues this close count as one. */
 static const double TIED = 1e-8;
 
+/* The least λ_min/λ₁ at which a float's rounding stays below a hundredth of a row's part along the
+ * slowest axis. That error is random, so the moments get only its square. */
+static const double LEAST_FOR_SINGLE = 1e-10;
+
+enum {
+    LEAST_SINGLE_DIMENSION = 256 /* smaller systems have little time to save */
+};
+
 /* Rounding alone picks the eigenvectors of a repeated eigenvalue, and predictions would follow it.
  * This picks those that also diagonalise a fixed diagonal matrix with distinct entries. */
 static cb_status break_tie(cb_context *context, const double *given, size_t count, size_t n,
@@ -42,7 +50,7 @@ static cb_status choose_axes(cb_context *context, const cb_eigenbasis *eigenbasi
         while (end < eigenbasis->dimension && lambda[end] > (1 - TIED) * lambda[first]) {
             end++;
         }
-        if (end - first > 1) {
+        if (end - first > 1 && !cb_is_signalled(context)) {
             CB_TRY(break_tie(context, basis + first * n, end - first, n,
                              eigenbasis->axes + first * n));
         }
@@ -74,6 +82,32 @@ static void scale_spectrum(const double *eigenvalues, const cb_preconditioner *p
     }
 }
 
+bool cb_suits_single(const cb_stats *stats) {
+    const size_t d = stats->dimension;
+    return d >= LEAST_SINGLE_DIMENSION &&
+           stats->eigenvalues[d - 1] >= LEAST_FOR_SINGLE * stats->eigenvalues[0];
+}
+
+/* Rows are loaded over the root of their own λ₁, so that no units reach a float. */
+static cb_status prepare_rotation(cb_context *context, cb_pool *pool, cb_eigenbasis *eigenbasis) {
+    const size_t n = eigenbasis->system->columns;
+    const double least =
+        fmin(eigenbasis->row_lambda[0], eigenbasis->row_lambda[eigenbasis->dimension - 1]);
+    const bool is_single =
+        cb_suits_single(eigenbasis->stats) && !cb_any(context, least < LEAST_FOR_SINGLE);
+    eigenbasis->is_single = is_single;
+    eigenbasis->rotation = cb_reals_take(pool, is_single, eigenbasis->dimension * n);
+    eigenbasis->tile = cb_reals_take(pool, is_single, CB_ROTATED_ROWS * n);
+    eigenbasis->row = CB_TAKE(pool, double, n);
+    CB_TRY(cb_pool_agree(context, pool, "the predictor"));
+    const double ratio = eigenbasis->stats->eigenvalues[0] / eigenbasis->unit;
+    for (size_t j = 0; j < eigenbasis->dimension; j++) {
+        cb_reals_set(cb_reals_at(eigenbasis->rotation, j * n), sqrt(eigenbasis->factors[j] * ratio),
+                     eigenbasis->axes + j * n, n);
+    }
+    return CB_OK;
+}
+
 cb_status cb_eigenbasis_open(cb_context *context, const cb_system *system, const cb_stats *stats,
                              cb_sampling sampling, const cb_preconditioner *preconditioner,
                              cb_pool *pool, cb_eigenbasis *eigenbasis) {
@@ -86,27 +120,27 @@ cb_status cb_eigenbasis_open(cb_context *context, const cb_system *system, const
     eigenbasis->row_lambda = CB_TAKE(pool, double, d);
     eigenbasis->factors = CB_TAKE(pool, double, d);
     eigenbasis->axes = CB_TAKE(pool, double, (d * n));
-    eigenbasis->tile = CB_TAKE(pool, double, (CB_ROTATED_ROWS * n));
     CB_TRY(cb_pool_agree(context, pool, "the predictor"));
     scale_spectrum(endless ? system->bins.eigenvalues : stats->eigenvalues, preconditioner,
                    eigenbasis);
     CB_TRY(cb_agree(context,
                     context->rank == 0 && !endless ? choose_axes(context, eigenbasis) : CB_OK));
+    CB_TRY(cb_stop_if_signalled(context));
     cb_broadcast(context, eigenbasis->axes, d * n * sizeof *eigenbasis->axes);
-    return CB_OK;
+    return endless ? CB_OK : prepare_rotation(context, pool, eigenbasis);
 }
 
-void cb_eigenbasis_rotate(const cb_eigenbasis *eigenbasis, const double *x, size_t rows,
-                          double *z) {
-    const int n = (int)eigenbasis->system->columns;
-    const int d = (int)eigenbasis->dimension;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows, d, n,
-                1 / sqrt(eigenbasis->unit), x, n, eigenbasis->axes, n, 0, z, d);
-    for (int j = 0; j < d; j++) {
-        if (eigenbasis->factors[j] != 1) {
-            cblas_dscal((int)rows, sqrt(eigenbasis->factors[j]), z + j, d);
-        }
-    }
+void cb_eigenbasis_load(const cb_eigenbasis *eigenbasis, const cb_system *system, size_t row,
+                        double scale, size_t place) {
+    const size_t n = system->columns;
+    cb_reals_set(cb_reals_at(eigenbasis->tile, place * n),
+                 scale / sqrt(eigenbasis->stats->eigenvalues[0]),
+                 cb_system_tile(system, row, 1, eigenbasis->row), n);
+}
+
+void cb_eigenbasis_rotate(const cb_eigenbasis *eigenbasis, size_t rows, cb_reals z) {
+    const size_t n = eigenbasis->system->columns;
+    cb_reals_multiply(eigenbasis->tile, rows, n, eigenbasis->rotation, eigenbasis->dimension, n, z);
 }
 
 double cb_eigenbasis_weight(const cb_eigenbasis *eigenbasis, size_t row) {

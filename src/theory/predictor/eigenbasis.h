@@ -5,6 +5,7 @@
 
 #include "theory/algebra.h"
 #include "theory/preconditioner.h"
+#include "theory/predictor/reals.h"
 
 enum {
     CB_ROTATED_ROWS = 256 /* rotated at a time */
@@ -21,7 +22,11 @@ typedef struct cb_eigenbasis {
     double *row_lambda; /* the part of each that is not the ridge's, and so is noisy */
     double *factors;    /* the preconditioner's, and so each axis's weight in the error */
     double *axes;       /* dimension × columns, orthonormal */
-    double *tile;       /* room for CB_ROTATED_ROWS rows of X */
+
+    bool is_single;    /* the precision of the products with rows */
+    cb_reals rotation; /* the axes, each times the root of its factor */
+    cb_reals tile;     /* room for CB_ROTATED_ROWS rows of X */
+    double *row;       /* and for one */
 } cb_eigenbasis;
 
 /* Collective. The eigenbasis lives in `pool`. An endless stream has an axis for each bin, and only
@@ -30,13 +35,22 @@ cb_status cb_eigenbasis_open(cb_context *context, const cb_system *system, const
                              cb_sampling sampling, const cb_preconditioner *preconditioner,
                              cb_pool *pool, cb_eigenbasis *eigenbasis);
 
+/* Local. Whether products with these rows are in single precision, unless a preconditioner or a
+ * ridge spreads their eigenvalues further. */
+bool cb_suits_single(const cb_stats *stats);
+
 /* Local. The number of an axis among the eigenvectors of H, or the bins. */
 static inline size_t cb_eigenvector_of(const cb_eigenbasis *eigenbasis, size_t axis) {
     return eigenbasis->is_reversed ? eigenbasis->dimension - 1 - axis : axis;
 }
 
-/* Local. Turns `rows` rows of X into rows z. */
-void cb_eigenbasis_rotate(const cb_eigenbasis *eigenbasis, const double *x, size_t rows, double *z);
+/* Local. Puts `scale` times a row of the system, or of its held-out rows, at a place in the tile.
+ */
+void cb_eigenbasis_load(const cb_eigenbasis *eigenbasis, const cb_system *system, size_t row,
+                        double scale, size_t place);
+
+/* Local. Turns the first `rows` rows of the tile into rows z. */
+void cb_eigenbasis_rotate(const cb_eigenbasis *eigenbasis, size_t rows, cb_reals z);
 
 /* Local. A row's weight in second moments: its probability times the square of its term's factor.
  */

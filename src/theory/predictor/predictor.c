@@ -2,12 +2,11 @@
 
 #include "base/capacity.h"
 #include "base/collective.h"
-#include "theory/lobpcg.h"
 #include "theory/predictor/gaussian.h"
 #include "theory/predictor/measure.h"
 #include "theory/predictor/reduce.h"
-#include "theory/predictor/row_sample.h"
 #include "theory/predictor/saved.h"
+#include "theory/predictor/subspace.h"
 #include "theory/predictor/tune.h"
 
 /* The general model is dearer, and is made when a method first needs it. */
@@ -51,8 +50,9 @@ cb_status cb_predictor_check(cb_context *context, const cb_system *system, const
     const double d = (double)stats->dimension;
     const double sample =
         fmin((double)cb_row_sample_size(system, stats->dimension), (double)system->stored.count);
-    const double values = d * ((double)system->columns +
-                               d * (CB_SNAPSHOTS + CB_LOBPCG_VECTORS) / 2 + fmax(sample, 3 * d)) +
+    const double n = (double)system->columns;
+    const double real = cb_suits_single(stats) ? 0.5 : 1; /* in doubles */
+    const double values = d * (n + real * n + d * CB_SLOTS / 2 + fmax(real * (sample + d), 3 * d)) +
                           (double)system->stored.count;
     return cb_check_capacity(context, values * sizeof(double), "the predictor");
 }
@@ -60,7 +60,6 @@ cb_status cb_predictor_check(cb_context *context, const cb_system *system, const
 /* Rank 0 reduces the model for all, so that every rank holds the same bits. */
 static cb_status share_reduced(cb_context *context, const cb_model *full, size_t axes,
                                cb_model *model) {
-    cb_progress(context, "reducing the predictor's model", NAN);
     CB_TRY(cb_agree(context,
                     context->rank == 0 ? cb_model_reduce(context, full, axes, model) : CB_OK));
     size_t order = model->order;

@@ -28,17 +28,19 @@ enum {
 };
 
 typedef struct work {
+    cb_context *context;
     const cb_model *full;
     size_t axes;
     cb_coordinate *sorted;
     double slowest;
     cb_damping damping;
+    double batch;
     size_t snapshot_count;
     double *snapshots; /* each of full order, like the rows of the basis */
     double *basis;
     double *rates; /* of the basis */
     size_t order;
-    double *scratch; /* the larger of order² and the snapshots, twice */
+    double *scratch; /* for the snapshots, or the basis, and as much again */
 } work;
 
 static double damped_rate(const work *w, size_t i) {
@@ -71,7 +73,8 @@ static void take_responses(work *w) {
     double *image = vector + order;
     const double slowest = w->slowest;
     const double ratio = fmax(SHIFT_RATIO, pow(slowest / 2, -1.0 / (MOST_SHIFTS - 1)));
-    for (int k = 0; k < MOST_SHIFTS && pow(ratio, 1 - k) * 2 > slowest; k++) {
+    for (int k = 0;
+         k < MOST_SHIFTS && pow(ratio, 1 - k) * 2 > slowest && !cb_is_signalled(w->context); k++) {
         const double shift = 2 * pow(ratio, -k);
         for (size_t i = 0; i < order; i++) {
             vector[i] = full->identity[i] / (shift + full->rates[i]);
@@ -88,10 +91,28 @@ static void take_responses(work *w) {
     }
 }
 
+/* Sets `image` to `scale` times the curvature's, which joins only the couplings of one band. */
+static void apply_curvature(const cb_model *full, double scale, const double *vector,
+                            double *image) {
+    const int order = (int)full->order;
+    cblas_dsbmv(CblasRowMajor, CblasUpper, order, (int)cb_smaller(CB_SNAPSHOTS, full->order) - 1,
+                scale, full->curvature, order + 1, vector, 1, 0, image, 1);
+}
+
+/* What cb_model_balanced_growth forms. */
 static void apply_growth(void *user, const double *vector, double *image) {
     const work *w = user;
-    const int order = (int)w->full->order;
-    cblas_dsymv(CblasRowMajor, CblasLower, order, 1, w->scratch, order, vector, 1, 0, image, 1);
+    const size_t order = w->full->order;
+    double *scaled = w->scratch;
+    for (size_t i = 0; i < order; i++) {
+        scaled[i] = vector[i] / sqrt(damped_rate(w, i));
+    }
+    apply_curvature(w->full, 1 - 1 / w->batch, scaled, image);
+    cblas_dsymv(CblasRowMajor, CblasLower, (int)order, 1 / w->batch, w->full->noise, (int)order,
+                scaled, 1, 1, image, 1);
+    for (size_t i = 0; i < order; i++) {
+        image[i] /= sqrt(damped_rate(w, i));
+    }
 }
 
 /* The general model spreads a mode over many groups, and each may drop a little of it. Keeping more
@@ -104,12 +125,17 @@ static double mode_weight(const work *w) {
 static void take_unstable_modes(work *w) {
     const cb_model *full = w->full;
     const size_t order = full->order;
-    double *mode = w->scratch + order * order;
-    const cb_lobpcg solver = {order,          apply_growth,      w,           NULL,
-                              MODE_TOLERANCE, MOST_LOBPCG_STEPS, mode + order};
+    double *mode = w->scratch + order;
+    const cb_lobpcg solver = {.length = order,
+                              .apply = apply_growth,
+                              .user = w,
+                              .context = w->context,
+                              .tolerance = MODE_TOLERANCE,
+                              .most_steps = MOST_LOBPCG_STEPS,
+                              .scratch = mode + order};
     double noise_growth = 0;
     for (int k = 0; k < (w->damping.of_gap > 0 ? 1 : CB_PROBE_BATCHES); k++) {
-        cb_model_balanced_growth(full, cb_probe_batch(k, noise_growth), w->damping, w->scratch);
+        w->batch = cb_probe_batch(k, noise_growth);
         memcpy(mode, full->identity, order * sizeof *mode);
         const double growth = cb_lobpcg_solve(&solver, mode).value;
         noise_growth = k == 0 ? growth : noise_growth;
@@ -221,7 +247,8 @@ static lapack_int choose_basis(work *w) {
     }
     take_edges(w);
     lapack_int info = 0;
-    for (size_t first = 0, end = 0; info == 0 && first < order; first = end) {
+    for (size_t first = 0, end = 0; info == 0 && first < order && !cb_is_signalled(w->context);
+         first = end) {
         end = cb_group_end(w->sorted, order, first);
         info = reduce_group(w, w->sorted + first, end - first);
     }
@@ -236,11 +263,15 @@ static void project(const work *w, const double *vectors, size_t rows, double *p
                 vectors, order, w->basis, order, 0, projected, (int)w->order);
 }
 
-static void project_operator(const work *w, const double *matrix, double *projected) {
+static void project_operators(const work *w, const cb_model *reduced) {
     const int order = (int)w->full->order;
-    project(w, matrix, w->full->order, w->scratch);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)w->order, (int)w->order, order, 1,
-                w->basis, order, w->scratch, (int)w->order, 0, projected, (int)w->order);
+    for (size_t k = 0; k < w->order; k++) {
+        apply_curvature(w->full, 1, w->basis + k * w->full->order, w->scratch + k * w->full->order);
+    }
+    project(w, w->scratch, w->order, reduced->curvature);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)w->order, order, order, 1, w->basis,
+                order, w->full->noise, order, 0, w->scratch, order);
+    project(w, w->scratch, w->order, reduced->noise);
 }
 
 static void project_model(const work *w, const cb_model *reduced) {
@@ -262,8 +293,7 @@ static void project_model(const work *w, const cb_model *reduced) {
     project(w, full->errors, 1, reduced->errors);
     project(w, full->losses, 1, reduced->losses);
     project(w, full->test_losses, 1, reduced->test_losses);
-    project_operator(w, full->curvature, reduced->curvature);
-    project_operator(w, full->noise, reduced->noise);
+    project_operators(w, reduced);
     project(w, full->source, full->pairs, reduced->source);
 }
 
@@ -271,7 +301,7 @@ cb_status cb_model_reduce(cb_context *context, const cb_model *full, size_t axes
                           cb_model *reduced) {
     const size_t order = full->order;
     cb_pool pool = {0};
-    work w = {.full = full, .axes = axes};
+    work w = {.context = context, .full = full, .axes = axes};
     w.sorted = CB_TAKE(&pool, cb_coordinate, order);
     w.snapshots = CB_TAKE(&pool, double, (MOST_SNAPSHOTS * order));
     w.basis = CB_TAKE(&pool, double, (order * order));
@@ -280,6 +310,9 @@ cb_status cb_model_reduce(cb_context *context, const cb_model *full, size_t axes
     cb_status status = cb_pool_check(context, &pool, "the predictor's model");
     if (status == CB_OK) {
         status = cb_lapack_status(context, choose_basis(&w), "the predictor's model");
+    }
+    if (status == CB_OK && cb_is_signalled(context)) {
+        status = cb_fail(context, CB_STOPPED, "stopped by a signal");
     }
     if (status == CB_OK) {
         cb_model_take(reduced, w.order, full->pairs, axes);

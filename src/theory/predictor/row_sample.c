@@ -5,20 +5,10 @@
 #include "data/pass.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
-    SAMPLE_VALUES = 4 << 20,
-    LEAST_ROWS_PER_DIMENSION = 4,
-    MOST_ROWS = 32768,
     SKETCH = 16
 };
-
-size_t cb_row_sample_size(const cb_system *system, size_t dimension) {
-    const size_t rows =
-        cb_between(LEAST_ROWS_PER_DIMENSION * dimension, SAMPLE_VALUES / dimension, MOST_ROWS);
-    return cb_smaller(rows, (size_t)system->rows);
-}
 
 /* Gaussian vectors times H^(-1/4). Drawn in the columns' coordinates, which rounding cannot turn.
  */
@@ -26,15 +16,17 @@ static void draw_sketch(const cb_eigenbasis *eigenbasis, double *scratch, double
     const size_t n = eigenbasis->system->columns;
     const int d = (int)eigenbasis->dimension;
     for (size_t k = 0; k < SKETCH; k++) {
-        double *vector = sketch + k * n;
-        cb_random_gaussians(cb_random_key(0, CB_RANDOM_PROBES, 2), k, vector, n);
-        cb_eigenbasis_rotate(eigenbasis, vector, 1, scratch);
-        for (int j = 0; j < d; j++) {
-            scratch[j] /= sqrt(sqrt(eigenbasis->lambda[j]));
-        }
-        cblas_dgemv(CblasRowMajor, CblasTrans, d, (int)n, 1, eigenbasis->axes, (int)n, scratch, 1,
-                    0, vector, 1);
+        cb_random_gaussians(cb_random_key(0, CB_RANDOM_PROBES, 2), k, sketch + k * n, n);
     }
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, SKETCH, d, (int)n,
+                1 / sqrt(eigenbasis->unit), sketch, (int)n, eigenbasis->axes, (int)n, 0, scratch,
+                d);
+    for (int j = 0; j < d; j++) {
+        cblas_dscal(SKETCH, sqrt(eigenbasis->factors[j] / sqrt(eigenbasis->lambda[j])), scratch + j,
+                    d);
+    }
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SKETCH, (int)n, d, 1, scratch, d,
+                eigenbasis->axes, (int)n, 0, sketch, (int)n);
 }
 
 static void keep_squares(void *chances, const cb_products *products) {
@@ -52,9 +44,10 @@ static cb_status find_chances(cb_context *context, const cb_eigenbasis *eigenbas
     cb_pool pool = {0};
     const cb_pass pass = cb_pass_take(&pool, system, SKETCH);
     double *sketch = CB_TAKE(&pool, double, (SKETCH * system->columns));
+    double *scratch = CB_TAKE(&pool, double, (SKETCH * eigenbasis->dimension));
     const cb_status status = cb_pool_agree(context, &pool, "the predictor's sample");
     if (status == CB_OK) {
-        draw_sketch(eigenbasis, eigenbasis->tile, sketch);
+        draw_sketch(eigenbasis, scratch, sketch);
         cb_pass_run(&pass, sketch, SKETCH, keep_squares, chances, NULL);
         for (size_t i = 0; i < system->stored.count; i++) {
             chances[i] *= chances[i] * cb_eigenbasis_weight(eigenbasis, i);
@@ -82,30 +75,31 @@ static bool is_picked(const cb_system *system, const double *chances, size_t row
                chances[row];
 }
 
-static void gather(const cb_eigenbasis *eigenbasis, const double *chances,
+static void gather(const cb_building *building, const double *chances,
                    const cb_row_sample *sample) {
-    const cb_system *system = eigenbasis->system;
-    const size_t n = system->columns;
-    size_t taken = 0;
-    size_t waiting = 0;
-    for (size_t i = 0; taken < sample->rows; i++) {
-        if (!is_picked(system, chances, i)) {
-            continue;
+    const cb_eigenbasis *eigenbasis = building->eigenbasis;
+    size_t row = 0;
+    for (size_t first = 0;
+         first < sample->rows &&
+         cb_building_goes_on(building, CB_STAGE_SAMPLE, (double)first / (double)sample->rows);
+         first += CB_ROTATED_ROWS) {
+        const size_t rows = cb_smaller(sample->rows - first, CB_ROTATED_ROWS);
+        for (size_t place = 0; place < rows; row++) {
+            if (is_picked(eigenbasis->system, chances, row)) {
+                const double weight = cb_eigenbasis_weight(eigenbasis, row) /
+                                      (chances == NULL ? 1 : fmin(chances[row], 1));
+                cb_eigenbasis_load(eigenbasis, eigenbasis->system, row, sqrt(sqrt(weight)),
+                                   place++);
+            }
         }
-        double *place = eigenbasis->tile + waiting++ * n;
-        memmove(place, cb_system_tile(system, i, 1, place), n * sizeof *place);
-        sample->weights[taken++] =
-            cb_eigenbasis_weight(eigenbasis, i) / (chances == NULL ? 1 : fmin(chances[i], 1));
-        if (waiting == CB_ROTATED_ROWS || taken == sample->rows) {
-            cb_eigenbasis_rotate(eigenbasis, eigenbasis->tile, waiting,
-                                 sample->z + (taken - waiting) * eigenbasis->dimension);
-            waiting = 0;
-        }
+        cb_eigenbasis_rotate(eigenbasis, rows,
+                             cb_reals_at(sample->z, first * eigenbasis->dimension));
     }
 }
 
-cb_status cb_row_sample_draw(cb_context *context, const cb_eigenbasis *eigenbasis, cb_pool *pool,
-                             cb_row_sample *sample) {
+cb_status cb_row_sample_draw(const cb_building *building, cb_pool *pool, cb_row_sample *sample) {
+    cb_context *context = building->context;
+    const cb_eigenbasis *eigenbasis = building->eigenbasis;
     const cb_system *system = eigenbasis->system;
     const size_t wanted = cb_row_sample_size(system, eigenbasis->dimension);
     double *chances = NULL;
@@ -118,9 +112,8 @@ cb_status cb_row_sample_draw(cb_context *context, const cb_eigenbasis *eigenbasi
     for (size_t i = 0; i < system->stored.count; i++) {
         sample->rows += is_picked(system, chances, i);
     }
-    sample->z = CB_TAKE(pool, double, (sample->rows * eigenbasis->dimension));
-    sample->weights = CB_TAKE(pool, double, sample->rows);
+    sample->z = cb_reals_take(pool, eigenbasis->is_single, sample->rows * eigenbasis->dimension);
     CB_TRY(cb_pool_agree(context, pool, "the predictor's sample"));
-    gather(eigenbasis, chances, sample);
-    return CB_OK;
+    gather(building, chances, sample);
+    return cb_stop_if_signalled(context);
 }

@@ -4,20 +4,17 @@
 #ifndef CB_THEORY_PREDICTOR_ROW_SAMPLE_H
 #define CB_THEORY_PREDICTOR_ROW_SAMPLE_H
 
-#include "theory/predictor/eigenbasis.h"
+#include "theory/predictor/building.h"
 
 /* This rank's part. The whole does not depend on the number of ranks. */
 typedef struct cb_row_sample {
     size_t rows;
-    double *z;       /* rows × dimension */
-    double *weights; /* cb_eigenbasis_weight over the chance of being picked */
+    /* rows × dimension. Each is scaled by the fourth root of its weight: cb_eigenbasis_weight over
+     * its chance of being picked. */
+    cb_reals z;
 } cb_row_sample;
 
-/* Local. About how many rows the sample has over all ranks. */
-size_t cb_row_sample_size(const cb_system *system, size_t dimension);
-
 /* Collective. The sample lives in `pool`. */
-cb_status cb_row_sample_draw(cb_context *context, const cb_eigenbasis *eigenbasis, cb_pool *pool,
-                             cb_row_sample *sample);
+cb_status cb_row_sample_draw(const cb_building *building, cb_pool *pool, cb_row_sample *sample);
 
 #endif

@@ -4,14 +4,6 @@
 
 #include "theory/predictor/bands.h"
 
-/* A snapshot holds the bands one after another. Its entries are scaled so that the plain inner
- * product is the energy ⟨A, L(B)⟩, in which L⁻¹Q is symmetric. This is the factor that turns one
- * back into entry (j, k) of the band, halved on the diagonal so that zᵀMz is twice the triangle's
- * sum. `lambda` starts at the band's first row. */
-static inline double cb_entry_scale(const double *lambda, size_t j, size_t k) {
-    return k < j ? 0 : 1 / sqrt((k == j ? 4 : 2) * (lambda[j] + lambda[k]));
-}
-
 typedef struct cb_snapshots {
     cb_couplings layout; /* whole bands, with no couplings */
     size_t length;

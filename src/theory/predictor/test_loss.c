@@ -7,10 +7,8 @@ typedef struct work {
     const cb_mean *mean;
     const double *x; /* a tile of rows, and for each of them: */
     double *z;
-    double *forms;    /* zᵀBz for each basis matrix B */
-    double *misfits;  /* zᵀē for each shape, and r */
-    double *vectors;  /* (shapes + 1) × dimension */
-    double *products; /* scratch */
+    double *misfits; /* zᵀē for each shape, and r */
+    double *vectors; /* (shapes + 1) × dimension */
 } work;
 
 /* One output's share of the terms: the sum of z times each misfit, carried back to amplitudes. */
@@ -36,30 +34,34 @@ static void add_output(const work *w, const double *start, size_t output, size_t
     }
 }
 
-cb_status cb_measure_test_loss(cb_context *context, const cb_eigenbasis *eigenbasis,
-                               const cb_couplings *couplings, const double *starts,
-                               const cb_mean *mean, const cb_model *model) {
+cb_status cb_measure_test_loss(const cb_building *building, const cb_forms *forms,
+                               const double *starts, const cb_mean *mean, const cb_model *model) {
+    cb_context *context = building->context;
+    const cb_eigenbasis *eigenbasis = building->eigenbasis;
     const cb_system *test = eigenbasis->system->test;
     const size_t d = mean->dimension;
     const size_t terms = (mean->count + 1) * d;
     cb_pool pool = {0};
     work w = {.eigenbasis = eigenbasis, .mean = mean};
     w.z = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * d));
-    w.forms = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * model->order));
     w.misfits = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * (mean->count + 1)));
     w.vectors = CB_TAKE(&pool, double, terms);
-    w.products = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * CB_SNAPSHOTS * CB_BAND_ROWS));
+    double *tile = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * test->columns));
     const cb_status status = cb_pool_agree(context, &pool, "the predictor's test loss");
     const size_t count = status == CB_OK ? test->stored.count : 0;
-    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_ROTATED_ROWS) {
+    for (size_t first = 0; first < count && cb_building_goes_on(building, CB_STAGE_HELD_OUT_ROWS,
+                                                                (double)first / (double)count);
+         first += CB_ROTATED_ROWS) {
         const size_t rows = cb_smaller(count - first, CB_ROTATED_ROWS);
-        cb_progress(context, "measuring the held-out rows", (double)first / (double)count);
-        w.x = cb_system_tile(test, first, rows, eigenbasis->tile);
-        cb_eigenbasis_rotate(eigenbasis, w.x, rows, w.z);
-        cb_couplings_forms(couplings, w.z, rows, d, w.products, w.forms);
+        w.x = cb_system_tile(test, first, rows, tile);
         for (size_t i = 0; i < rows; i++) {
-            cblas_daxpy((int)model->order, 0.5 / (double)test->rows, w.forms + i * model->order, 1,
-                        model->test_losses, 1);
+            cb_eigenbasis_load(eigenbasis, test, first + i, 1, i);
+        }
+        cb_forms_find(forms, rows);
+        cb_reals_get(forms->z, rows * d, w.z);
+        for (size_t i = 0; i < rows; i++) {
+            cblas_daxpy((int)model->order, 0.5 / (double)test->rows,
+                        forms->values + i * model->order, 1, model->test_losses, 1);
         }
         for (size_t output = 0; output < test->outputs; output++) {
             add_output(&w, starts + output * d, output, first, rows);

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Weights this close differ only by rounding. */
+static const double ALIKE = 1e-12;
+
 typedef struct matrices {
     cb_pool pool;
     double *gram;
@@ -35,10 +38,11 @@ static cb_status find_spectrum_and_radius(cb_context *context, const cb_system *
 
     cb_progress(context, "finding the eigenvalues", NAN);
     cb_status mine = context->rank == 0 ? cb_spectrum(context, m->gram, &m->factor, stats) : CB_OK;
-    if (mine == CB_OK && !found && context->rank == last) {
+    if (mine == CB_OK && !found && context->rank == last && !cb_is_signalled(context)) {
         mine = cb_radius_direction(context, &m->factor, m->moment, m->direction);
     }
     CB_TRY(cb_agree(context, mine));
+    CB_TRY(cb_stop_if_signalled(context));
     cb_broadcast(context, stats->eigenvalues, d * sizeof *stats->eigenvalues);
     cb_broadcast(context, stats->basis, d * n * sizeof *stats->basis);
     cb_broadcast_from(context, last, m->direction, n * sizeof *m->direction);
@@ -62,7 +66,8 @@ static cb_status find_curved_noise(cb_context *context, const cb_system *system,
     }
     cb_allreduce(context, extremes, 2, MPI_DOUBLE, MPI_MAX);
     noise->stderr_of_value = NAN;
-    if (extremes[0] == -extremes[1]) { /* signs or one-hot classes: no pass is needed */
+    /* Signs or one-hot classes need no pass, nor do centred classes of one size. */
+    if (extremes[0] + extremes[1] <= ALIKE * extremes[0]) {
         noise->value = extremes[0] * trace_h2;
         return CB_OK;
     }

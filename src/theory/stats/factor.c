@@ -168,7 +168,9 @@ static void merge_triangles(const cb_context *context, const qr_work *work, cb_f
         if (context->rank + gap < context->ranks) {
             MPI_Recv(work->block, (int)(n * n), MPI_DOUBLE, context->rank + gap, 0, context->comm,
                      MPI_STATUS_IGNORE);
-            absorb(factor, work, n, n);
+            if (!cb_is_signalled(context)) {
+                absorb(factor, work, n, n);
+            }
         }
     }
 }
@@ -205,8 +207,12 @@ static cb_status factor_rows(cb_context *context, const cb_system *system, cb_fa
         status = cb_stop_if_signalled(context);
     }
     if (status == CB_OK) {
+        cb_progress(context, "finding the dimension", NAN);
         merge_triangles(context, &work, factor);
-        status = context->rank == 0 ? pivot_triangle(context, system, &work, factor) : CB_OK;
+        status = cb_stop_if_signalled(context);
+    }
+    if (status == CB_OK && context->rank == 0) {
+        status = pivot_triangle(context, system, &work, factor);
     }
     cb_pool_release(&pool);
     return status;
@@ -215,6 +221,7 @@ static cb_status factor_rows(cb_context *context, const cb_system *system, cb_fa
 static cb_status share_factor(cb_context *context, cb_status mine, cb_factor *factor) {
     const size_t n = factor->columns;
     CB_TRY(cb_agree(context, mine));
+    CB_TRY(cb_stop_if_signalled(context));
     cb_broadcast(context, &factor->dimension, sizeof factor->dimension);
     cb_broadcast(context, &factor->from_rows, sizeof factor->from_rows);
     cb_broadcast(context, factor->order, n * sizeof *factor->order);

@@ -40,12 +40,15 @@ static bool is_thin(const cb_rows *rows) {
 
 /* Adds up the outer products of the stored entries and, in `sums`, the entries. Returns the total
  * weight. */
-static double add_entries(const cb_system *system, const double *weights, double *sums,
-                          double *gram) {
+static double add_entries(cb_context *context, const cb_system *system, const double *weights,
+                          const char *task, double *sums, double *gram) {
     const cb_rows *rows = &system->stored;
     const double *values = rows->values;
     double total = 0;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows->count && !cb_is_signalled(context); i++) {
+        if (i % CB_TILE_ROWS == 0) {
+            cb_progress(context, task, (double)i / (double)rows->count);
+        }
         const double scale = cb_row_scale(system, i);
         const double weight = scale * scale * (weights == NULL ? 1 : weights[i]);
         for (size_t at = rows->starts[i]; at < rows->starts[i + 1]; at++) {
@@ -146,7 +149,8 @@ cb_status cb_gram(cb_context *context, const cb_system *system, const double *we
             add_bytes(context, system, task, &s, gram);
             done = apply_view(system, &s, (double)system->stored.count, gram);
         } else if (is_thin(&system->stored)) {
-            done = apply_view(system, &s, add_entries(system, weights, s.sums, gram), gram);
+            done = apply_view(system, &s, add_entries(context, system, weights, task, s.sums, gram),
+                              gram);
         }
         if (!done) {
             add_tiles(context, system, weights, task, s.tile, gram);

@@ -25,7 +25,8 @@ cb_status cb_stats_matrix_free(cb_context *context, const cb_system *system, cb_
 cb_status cb_trace_beyond(cb_context *context, const cb_system *system, const double *eigenvectors,
                           size_t count, double known, double *trace_h2);
 
-/* Local. Sets the eigenvalues and the basis, for which the stats have room. */
+/* Local. Sets the eigenvalues and the basis, for which the stats have room. After a signal they
+ * may be wrong, as may the direction of the radius. */
 cb_status cb_spectrum(cb_context *context, const double *gram, const cb_factor *factor,
                       cb_stats *stats);
 

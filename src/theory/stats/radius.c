@@ -35,7 +35,6 @@ static void weigh_by_norm(void *user, const cb_products *products) {
 
 static void apply_moment(void *user, const double *white, double *image) {
     search *s = user;
-    cb_progress(s->context, TASK, NAN);
     memcpy(image, white, s->factor->dimension * sizeof *image);
     cb_factor_unwhiten(s->factor, image, s->vector);
     cb_pass_run(&s->pass, s->vector, 1, weigh_by_norm, s, s->image);
@@ -65,13 +64,21 @@ cb_status cb_radius_search(cb_context *context, const cb_system *system, const c
     double *white = CB_TAKE(&pool, double, (1 + CB_LOBPCG_VECTORS) * d);
     const cb_status status = cb_pool_agree(context, &pool, "the radius");
     if (status == CB_OK) {
-        const cb_lobpcg solver = {d, apply_moment, &s, context, SEARCH_TOLERANCE, steps, white + d};
+        const cb_lobpcg solver = {.length = d,
+                                  .apply = apply_moment,
+                                  .user = &s,
+                                  .context = context,
+                                  .is_collective = true,
+                                  .task = TASK,
+                                  .tolerance = SEARCH_TOLERANCE,
+                                  .most_steps = steps,
+                                  .scratch = white + d};
         cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 2), 0, white, d);
         *found = cb_lobpcg_solve(&solver, white).converged;
         cb_factor_unwhiten(factor, white, direction);
     }
     cb_pool_release(&pool);
-    return status;
+    return status == CB_OK ? cb_stop_if_signalled(context) : status;
 }
 
 /* Whitens each row before it is squared, as an ill-conditioned system needs. */
@@ -136,10 +143,10 @@ cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, doub
     double *values = CB_TAKE(&pool, double, d);
     double *vector = CB_TAKE(&pool, double, d);
     cb_status status = cb_pool_check(context, &pool, "the radius");
-    if (status == CB_OK) {
-        if (!factor->from_rows) {
-            whiten(factor, moment, white);
-        }
+    if (status == CB_OK && !factor->from_rows) {
+        whiten(factor, moment, white);
+    }
+    if (status == CB_OK && !cb_is_signalled(context)) {
         status =
             cb_lapack_status(context, cb_top_eigenpair(white, d, values, vector), "the radius");
     }

@@ -8,7 +8,8 @@
 #include <math.h>
 
 enum {
-    MOST_CORRECTIONS = 12
+    MOST_CORRECTIONS = 12,
+    USUAL_CORRECTIONS = 4
 };
 
 typedef struct solver {
@@ -50,7 +51,7 @@ static cb_status refine(cb_context *context, solver *s, cb_stats *stats) {
     const size_t values = outputs * s->system->columns;
     double before = INFINITY;
     for (int round = 0; round < MOST_CORRECTIONS; round++) {
-        cb_progress(context, "solving", NAN);
+        cb_progress(context, "solving", round / fmax(USUAL_CORRECTIONS, round + 1));
         cb_pass_run(&s->pass, stats->solution, outputs, cb_subtract_y, (void *)s->system,
                     s->gradients);
         cb_sum(context, s->gradients, values);

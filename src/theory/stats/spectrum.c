@@ -72,17 +72,17 @@ static lapack_int by_singular_values(const problem *p, bool jacobi) {
     return info;
 }
 
-static lapack_int decompose(const problem *p, const double *gram) {
+static lapack_int decompose(const cb_context *context, const problem *p, const double *gram) {
     const size_t d = p->factor->dimension;
     if (d > SMALL_DIMENSION && d == p->width) {
         const lapack_int info = by_eigensolver(p, gram);
-        if (info == 0 && spread_within(p, LEAST_FOR_EIGENSOLVER)) {
+        if ((info == 0 && spread_within(p, LEAST_FOR_EIGENSOLVER)) || cb_is_signalled(context)) {
             return 0;
         }
     }
     if (d > SMALL_DIMENSION) {
         const lapack_int info = by_singular_values(p, false);
-        if (info == 0 && spread_within(p, LEAST_FOR_SVD)) {
+        if ((info == 0 && spread_within(p, LEAST_FOR_SVD)) || cb_is_signalled(context)) {
             return 0;
         }
     }
@@ -107,7 +107,7 @@ cb_status cb_spectrum(cb_context *context, const double *gram, const cb_factor *
             p.column[p.width] = j;
             p.width += factor->sizes[j] > 0;
         }
-        status = cb_lapack_status(context, decompose(&p, gram), "the eigenvalues");
+        status = cb_lapack_status(context, decompose(context, &p, gram), "the eigenvalues");
     }
     for (size_t k = 0; status == CB_OK && k < d; k++) {
         for (size_t j = 0; j < p.width; j++) {
