@@ -48,4 +48,5 @@ target_sources(critbatch_core PRIVATE
   stats/stats.c
   stats/units.c
   stats/wide_solution.c
-  terms.c)
+  terms.c
+  tiles.c)

@@ -29,7 +29,7 @@ static void estimate_costs(const cb_building *building, double *costs) {
     costs[CB_STAGE_HELD_OUT_ROWS] = held_out * (rotation + forms);
 }
 
-bool cb_building_goes_on(const cb_building *building, cb_stage stage, double done) {
+void cb_building_report(const cb_building *building, cb_stage stage, double done) {
     double costs[CB_STAGES];
     estimate_costs(building, costs);
     double spent = 0;
@@ -42,5 +42,11 @@ bool cb_building_goes_on(const cb_building *building, cb_stage stage, double don
                 building->is_general ? "building the predictor's general model"
                                      : "building the predictor's model",
                 (spent + done * costs[stage]) / total);
-    return !cb_is_signalled(building->context);
+}
+
+cb_tiles cb_building_tiles(const cb_building *building, cb_stage stage, size_t count) {
+    const double d = (double)building->eigenbasis->dimension;
+    double costs[CB_STAGES];
+    estimate_costs(building, costs);
+    return cb_tiles_of(building->context, count, CB_ROTATED_ROWS, costs[stage] * d * d);
 }

@@ -3,6 +3,7 @@
 #define CB_THEORY_PREDICTOR_BUILDING_H
 
 #include "theory/predictor/eigenbasis.h"
+#include "theory/tiles.h"
 
 /* In their order. */
 typedef enum cb_stage {
@@ -24,7 +25,10 @@ typedef struct cb_building {
 /* Local. About how many rows the sample has over all ranks. */
 size_t cb_row_sample_size(const cb_system *system, size_t dimension);
 
-/* Local. Reports that a share of the stage is done. Returns false after a signal. */
-bool cb_building_goes_on(const cb_building *building, cb_stage stage, double done);
+/* Local. Reports that a share of the stage is done. */
+void cb_building_report(const cb_building *building, cb_stage stage, double done);
+
+/* Local. The tiles of a stage that visits this rank's `count` rows once. */
+cb_tiles cb_building_tiles(const cb_building *building, cb_stage stage, size_t count);
 
 #endif

@@ -185,8 +185,8 @@ cb_status cb_couplings_choose(const cb_building *building, const cb_snapshots *s
     for (size_t b = 0; status == CB_OK && b < couplings->band_count; b++) {
         w.whole = &snapshots->layout.bands[b / classes];
         w.gap_class = by_gap ? (int)(b % classes) : ALL_GAPS;
-        cb_building_goes_on(building, CB_STAGE_COUPLINGS,
-                            (double)w.whole->offset / (double)snapshots->length);
+        cb_building_report(building, CB_STAGE_COUPLINGS,
+                           (double)w.whole->offset / (double)snapshots->length);
         status = choose_band(context, &w, pool, &couplings->bands[b]);
         couplings->count += couplings->bands[b].count;
     }

@@ -191,12 +191,12 @@ static cb_status measure(const cb_building *building, work *w, cb_pool *scratch)
     w->products = CB_TAKE(scratch, double, (w->mean->count + 1) * CB_SNAPSHOTS * CB_BAND_ROWS);
     CB_TRY(cb_pool_agree(context, scratch, "the predictor's model"));
 
-    const size_t count = system->stored.count;
-    for (size_t first = 0; first < count && cb_building_goes_on(building, CB_STAGE_ROWS,
-                                                                (double)first / (double)count);
-         first += CB_ROTATED_ROWS) {
-        add_tile(w, first, cb_smaller(count - first, CB_ROTATED_ROWS));
+    for (cb_tiles tiles = cb_building_tiles(building, CB_STAGE_ROWS, system->stored.count);
+         cb_next_tile(&tiles);) {
+        cb_building_report(building, CB_STAGE_ROWS, tiles.done);
+        add_tile(w, tiles.first, tiles.rows);
     }
+    CB_TRY(cb_stop_if_signalled(context));
     for (size_t k = (size_t)context->rank; k < system->outputs && !cb_is_signalled(context);
          k += (size_t)context->ranks) {
         subtract_mean_gradient(w, k);

@@ -79,12 +79,10 @@ static void gather(const cb_building *building, const double *chances,
                    const cb_row_sample *sample) {
     const cb_eigenbasis *eigenbasis = building->eigenbasis;
     size_t row = 0;
-    for (size_t first = 0;
-         first < sample->rows &&
-         cb_building_goes_on(building, CB_STAGE_SAMPLE, (double)first / (double)sample->rows);
-         first += CB_ROTATED_ROWS) {
-        const size_t rows = cb_smaller(sample->rows - first, CB_ROTATED_ROWS);
-        for (size_t place = 0; place < rows; row++) {
+    for (cb_tiles tiles = cb_building_tiles(building, CB_STAGE_SAMPLE, sample->rows);
+         cb_next_tile(&tiles);) {
+        cb_building_report(building, CB_STAGE_SAMPLE, tiles.done);
+        for (size_t place = 0; place < tiles.rows; row++) {
             if (is_picked(eigenbasis->system, chances, row)) {
                 const double weight = cb_eigenbasis_weight(eigenbasis, row) /
                                       (chances == NULL ? 1 : fmin(chances[row], 1));
@@ -92,8 +90,8 @@ static void gather(const cb_building *building, const double *chances,
                                    place++);
             }
         }
-        cb_eigenbasis_rotate(eigenbasis, rows,
-                             cb_reals_at(sample->z, first * eigenbasis->dimension));
+        cb_eigenbasis_rotate(eigenbasis, tiles.rows,
+                             cb_reals_at(sample->z, tiles.first * eigenbasis->dimension));
     }
 }
 

@@ -31,9 +31,11 @@ static double entry_scale(const cb_sample_noise *noise, const double *lambda, si
     return scale * sqrt(rate / cb_damped_rate(noise->damping, rate, cb_gap(lambda[0], lambda[k])));
 }
 
-static bool goes_on(const cb_sample_noise *noise, size_t row) {
-    const double done = noise->done + noise->share * (double)row / (double)noise->sample.rows;
-    return cb_building_goes_on(noise->building, CB_STAGE_SNAPSHOTS, done);
+static cb_tiles sample_tiles(const cb_sample_noise *noise) {
+    const cb_eigenbasis *eigenbasis = noise->building->eigenbasis;
+    const size_t d = eigenbasis->dimension;
+    return cb_tiles_of(noise->building->context, noise->sample.rows, TILE_ROWS,
+                       (double)cb_row_sample_size(eigenbasis->system, d) * (double)(d * d));
 }
 
 void cb_sample_forms(cb_sample_noise *noise, const double *snapshot, double *forms) {
@@ -45,9 +47,11 @@ void cb_sample_forms(cb_sample_noise *noise, const double *snapshot, double *for
         }
         cb_reals_set(cb_reals_at(noise->triangle, at.row * (d + 1)), 2, noise->row, d - at.row);
     }
-    const size_t count = noise->sample.rows;
-    for (size_t first = 0; first < count && goes_on(noise, first); first += TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, TILE_ROWS);
+    for (cb_tiles tiles = sample_tiles(noise); cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_building_report(noise->building, CB_STAGE_SNAPSHOTS,
+                           noise->done + noise->share * tiles.done);
         const cb_reals z = cb_reals_at(noise->sample.z, first * d);
         cb_reals_copy(noise->tile, z, rows * d);
         cb_reals_times_triangle(noise->tile, rows, noise->triangle, d);
@@ -99,10 +103,12 @@ static void sum_triangles(const cb_sample_noise *noise, double *snapshot) {
 
 void cb_sample_image(cb_sample_noise *noise, const double *forms, double *snapshot) {
     const size_t d = noise->building->eigenbasis->dimension;
-    const size_t count = noise->sample.rows;
     clear_triangle(noise);
-    for (size_t first = 0; first < count && goes_on(noise, first); first += TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, TILE_ROWS);
+    for (cb_tiles tiles = sample_tiles(noise); cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_building_report(noise->building, CB_STAGE_SNAPSHOTS,
+                           noise->done + noise->share * tiles.done);
         /* Rows of a positive form fill the tile from its start, and the others from its end. */
         size_t positive = 0;
         size_t others = rows;
@@ -123,13 +129,13 @@ void cb_sample_image(cb_sample_noise *noise, const double *forms, double *snapsh
 void cb_held_out_image(const cb_sample_noise *noise, double *snapshot) {
     const cb_eigenbasis *eigenbasis = noise->building->eigenbasis;
     const cb_system *test = eigenbasis->system->test;
-    const size_t count = test->stored.count;
     clear_triangle(noise);
-    for (size_t first = 0;
-         first < count && cb_building_goes_on(noise->building, CB_STAGE_HELD_OUT_SNAPSHOT,
-                                              (double)first / (double)count);
-         first += CB_ROTATED_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_ROTATED_ROWS);
+    for (cb_tiles tiles =
+             cb_building_tiles(noise->building, CB_STAGE_HELD_OUT_SNAPSHOT, test->stored.count);
+         cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_building_report(noise->building, CB_STAGE_HELD_OUT_SNAPSHOT, tiles.done);
         for (size_t i = 0; i < rows; i++) {
             cb_eigenbasis_load(eigenbasis, test, first + i, 1, i);
         }

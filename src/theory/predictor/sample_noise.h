@@ -27,7 +27,7 @@ typedef struct cb_sample_noise {
 cb_status cb_sample_noise_open(const cb_building *building, const cb_couplings *layout,
                                size_t length, cb_pool *pool, cb_sample_noise *noise);
 
-/* Local. */
+/* Collective. */
 void cb_sample_forms(cb_sample_noise *noise, const double *snapshot, double *forms);
 
 /* Local. The same at next to no cost, for a snapshot that is diagonal. */

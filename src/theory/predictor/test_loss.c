@@ -48,11 +48,15 @@ cb_status cb_measure_test_loss(const cb_building *building, const cb_forms *form
     w.vectors = CB_TAKE(&pool, double, terms);
     double *tile = CB_TAKE(&pool, double, (CB_ROTATED_ROWS * test->columns));
     const cb_status status = cb_pool_agree(context, &pool, "the predictor's test loss");
-    const size_t count = status == CB_OK ? test->stored.count : 0;
-    for (size_t first = 0; first < count && cb_building_goes_on(building, CB_STAGE_HELD_OUT_ROWS,
-                                                                (double)first / (double)count);
-         first += CB_ROTATED_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_ROTATED_ROWS);
+    if (status != CB_OK) {
+        cb_pool_release(&pool);
+        return status;
+    }
+    for (cb_tiles tiles = cb_building_tiles(building, CB_STAGE_HELD_OUT_ROWS, test->stored.count);
+         cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_building_report(building, CB_STAGE_HELD_OUT_ROWS, tiles.done);
         w.x = cb_system_tile(test, first, rows, tile);
         for (size_t i = 0; i < rows; i++) {
             cb_eigenbasis_load(eigenbasis, test, first + i, 1, i);
@@ -68,7 +72,6 @@ cb_status cb_measure_test_loss(const cb_building *building, const cb_forms *form
         }
     }
     cb_pool_release(&pool);
-    CB_TRY(status);
     cb_sum(context, model->test_losses, model->order);
     cb_sum(context, mean->test_terms, terms);
     for (size_t j = 0; j < d; j++) {

@@ -141,10 +141,11 @@ static void absorb(cb_factor *factor, const qr_work *work, size_t rows, size_t t
 static void triangulate_shard(cb_context *context, const cb_system *system, const qr_work *work,
                               cb_factor *factor) {
     const size_t n = factor->columns;
-    const size_t count = system->stored.count;
     memset(factor->r, 0, n * n * sizeof *factor->r);
-    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_TILE_ROWS);
+    for (cb_tiles tiles = cb_shard_tiles(context, system); cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_progress(context, "factoring the rows", tiles.done);
         const double *x = cb_system_tile(system, first, rows, work->tile);
         for (size_t j = 0; j < n; j++) {
             const double scale = inverse_size(factor, j) / sqrt((double)system->rows);
@@ -153,7 +154,6 @@ static void triangulate_shard(cb_context *context, const cb_system *system, cons
             }
         }
         absorb(factor, work, rows, 0);
-        cb_progress(context, "factoring the rows", (double)(first + rows) / (double)count);
     }
 }
 

@@ -14,11 +14,12 @@ static const double MOST_DENSITY = 0.15;
 static const double MOST_CANCELLATION = 16;
 
 static void add_tiles(cb_context *context, const cb_system *system, const double *weights,
-                      const char *task, double *tile, double *gram) {
+                      const char *task, cb_tiles tiles, double *tile, double *gram) {
     const size_t n = system->columns;
-    const size_t count = system->stored.count;
-    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_TILE_ROWS);
+    while (cb_next_tile(&tiles)) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_progress(context, task, tiles.done);
         const double *x = cb_system_tile(system, first, rows, tile);
         for (size_t i = 0; weights != NULL && i < rows; i++) {
             const double root = sqrt(weights[first + i]);
@@ -28,7 +29,6 @@ static void add_tiles(cb_context *context, const cb_system *system, const double
         }
         cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)rows, 1,
                     weights == NULL ? x : tile, (int)n, 1, gram, (int)n);
-        cb_progress(context, task, (double)(first + rows) / (double)count);
     }
 }
 
@@ -40,15 +40,12 @@ static bool is_thin(const cb_rows *rows) {
 
 /* Adds up the outer products of the stored entries and, in `sums`, the entries. Returns the total
  * weight. */
-static double add_entries(cb_context *context, const cb_system *system, const double *weights,
-                          const char *task, double *sums, double *gram) {
+static double add_entries(const cb_system *system, const double *weights, const cb_tiles *tiles,
+                          double *sums, double *gram) {
     const cb_rows *rows = &system->stored;
     const double *values = rows->values;
     double total = 0;
-    for (size_t i = 0; i < rows->count && !cb_is_signalled(context); i++) {
-        if (i % CB_TILE_ROWS == 0) {
-            cb_progress(context, task, (double)i / (double)rows->count);
-        }
+    for (size_t i = tiles->first; i < tiles->first + tiles->rows; i++) {
         const double scale = cb_row_scale(system, i);
         const double weight = scale * scale * (weights == NULL ? 1 : weights[i]);
         for (size_t at = rows->starts[i]; at < rows->starts[i + 1]; at++) {
@@ -97,18 +94,19 @@ static bool apply_view(const cb_system *system, const scratch *s, double total, 
  * precision gives their Gram matrix at twice the speed and with no error at all. They are centred
  * on the whole number nearest their offset, which leaves the view little to cancel. */
 static void add_bytes(cb_context *context, const cb_system *system, const char *task,
-                      const scratch *s, double *gram) {
+                      cb_tiles tiles, const scratch *s, double *gram) {
     _Static_assert(CB_TILE_ROWS * UINT8_MAX * UINT8_MAX <= 1 << FLT_MANT_DIG, "exact sums");
     const size_t n = system->stored.columns;
-    const size_t count = system->stored.count;
     float *square = s->floats + CB_TILE_ROWS * n;
     float *pivots = square + n * n;
     for (size_t j = 0; system->offsets != NULL && j < n; j++) {
         pivots[j] = (float)round(fmin(fmax(system->offsets[j], 0), UINT8_MAX));
         s->shared[j] = (pivots[j] - system->offsets[j]) * cb_column_scale(system, j);
     }
-    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_TILE_ROWS);
+    while (cb_next_tile(&tiles)) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_progress(context, task, tiles.done);
         for (size_t i = 0; i < rows; i++) {
             const uint8_t *row = (const uint8_t *)system->stored.values + (first + i) * n;
             for (size_t j = 0; j < n; j++) {
@@ -124,7 +122,6 @@ static void add_bytes(cb_context *context, const cb_system *system, const char *
                 gram[j * system->columns + i] += square[j * n + i];
             }
         }
-        cb_progress(context, task, (double)(first + rows) / (double)count);
     }
 }
 
@@ -144,16 +141,26 @@ cb_status cb_gram(cb_context *context, const cb_system *system, const double *we
         for (size_t j = 0; j < n; j++) {
             s.shared[j] = cb_shared_entry(system, j);
         }
-        bool done = false;
+        cb_tiles tiles = cb_shard_tiles(context, system);
+        bool done = true;
         if (bytes) {
-            add_bytes(context, system, task, &s, gram);
+            add_bytes(context, system, task, tiles, &s, gram);
             done = apply_view(system, &s, (double)system->stored.count, gram);
         } else if (is_thin(&system->stored)) {
-            done = apply_view(system, &s, add_entries(context, system, weights, task, s.sums, gram),
-                              gram);
+            double total = 0;
+            while (cb_next_tile(&tiles)) {
+                cb_progress(context, task, tiles.done);
+                total += add_entries(system, weights, &tiles, s.sums, gram);
+            }
+            done = apply_view(system, &s, total, gram);
+        } else {
+            add_tiles(context, system, weights, task, tiles, s.tile, gram);
         }
-        if (!done) {
-            add_tiles(context, system, weights, task, s.tile, gram);
+        /* The loop is collective, so ranks that need not start again go through it without rows. */
+        if (cb_any(context, !done) && cb_stop_if_signalled(context) == CB_OK) {
+            tiles = cb_shard_tiles(context, system);
+            tiles.count = done ? 0 : tiles.count;
+            add_tiles(context, system, weights, task, tiles, s.tile, gram);
         }
         cb_sum(context, gram, n * n);
         cblas_dscal((int)(n * n), 1 / (double)system->rows, gram, 1);

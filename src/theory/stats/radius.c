@@ -86,10 +86,11 @@ static cb_status whitened_moment(cb_context *context, const cb_system *system,
                                  const cb_factor *factor, double *tile, double *moment) {
     const size_t n = factor->columns;
     const size_t d = factor->dimension;
-    const size_t count = system->stored.count;
     double *white = tile + CB_TILE_ROWS * n;
-    for (size_t first = 0; first < count && !cb_is_signalled(context); first += CB_TILE_ROWS) {
-        const size_t rows = cb_smaller(count - first, CB_TILE_ROWS);
+    for (cb_tiles tiles = cb_shard_tiles(context, system); cb_next_tile(&tiles);) {
+        const size_t first = tiles.first;
+        const size_t rows = tiles.rows;
+        cb_progress(context, TASK, tiles.done);
         const double *x = cb_system_tile(system, first, rows, tile);
         for (size_t i = 0; i < rows; i++) {
             cb_factor_pick(factor, x + i * n, white + i * d);
@@ -99,7 +100,6 @@ static cb_status whitened_moment(cb_context *context, const cb_system *system,
                     (int)rows, 1, factor->r, (int)n, white, (int)d);
         cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)d, (int)rows,
                     1 / (double)system->rows, white, (int)d, 1, moment, (int)d);
-        cb_progress(context, TASK, (double)(first + rows) / (double)count);
     }
     cb_sum(context, moment, d * d);
     return cb_stop_if_signalled(context);
