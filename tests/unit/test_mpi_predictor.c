@@ -36,7 +36,8 @@ static cb_status predict(const cb_system *system, watcher *w) {
     cb_limit limit = {.batch = 4, .beta = 0.9};
     cb_status status = cb_stats_compute(world, system, &stats);
     if (status == CB_OK) {
-        status = cb_predictor_create(world, system, &stats, CB_SAMPLING_IID, NULL, &predictor);
+        status =
+            cb_predictor_create(world, system, &stats, CB_SAMPLING_IID, NULL, NULL, &predictor);
     }
     if (status == CB_OK) {
         status =
