@@ -187,8 +187,11 @@ SPECIALISED void over_vectors(pass which, cb_row_type type, const cb_picks *pick
     }
 }
 
-SPECIALISED void gather_rows(cb_row_type type, const cb_picks *picks, double *tile) {
+SPECIALISED void gather_rows(cb_row_type type, const cb_picks *picks, const cb_column_view *view,
+                             double *tile) {
     const size_t columns = picks->rows->columns;
+    const double *offsets = view != NULL ? view->offsets : NULL;
+    const double *scales = view != NULL ? view->scales : NULL;
     for (size_t i = 0; i < picks->count; i++, tile += columns) {
         const band even = band_at(type, 1, picks, i, 0);
         const band odd = band_at(type, 1, picks, i, 1);
@@ -196,10 +199,14 @@ SPECIALISED void gather_rows(cb_row_type type, const cb_picks *picks, double *ti
         for (; j + LANES <= columns; j += LANES) {
             prefetch_later(type, 1, &even, j);
             prefetch_later(type, 1, &odd, j);
-            store(tile + j, values_at(type, even.rows[0], j));
+            lanes values = values_at(type, even.rows[0], j);
+            values = offsets != NULL ? values - load(offsets + j) : values;
+            store(tile + j, scales != NULL ? values * load(scales + j) : values);
         }
         for (; j < columns; j++) {
-            tile[j] = value_at(type, even.rows[0], j);
+            const double value =
+                value_at(type, even.rows[0], j) - (offsets != NULL ? offsets[j] : 0);
+            tile[j] = scales != NULL ? value * scales[j] : value;
         }
     }
 }

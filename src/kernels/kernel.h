@@ -34,8 +34,9 @@ typedef struct cb_row_functions {
     /* sums[v] += Σ factors[v][i] · row i */
     void (*add)(const cb_picks *picks, const double *factors, size_t count, size_t stride,
                 double *sums);
-    /* Copies the rows into count × columns doubles. NULL for sparse rows. */
-    void (*gather)(const cb_picks *picks, double *tile);
+    /* Copies the rows into count × columns doubles, through `view` if one is given. NULL for sparse
+     * rows. */
+    void (*gather)(const cb_picks *picks, const cb_column_view *view, double *tile);
 } cb_row_functions;
 
 typedef struct cb_kernel {

@@ -18,8 +18,8 @@
                            size_t stride, double *sums) {                                          \
         over_vectors(ADD, type, picks, factors, count, stride, sums);                              \
     }                                                                                              \
-    static void gather_##name(const cb_picks *picks, double *tile) {                               \
-        gather_rows(type, picks, tile);                                                            \
+    static void gather_##name(const cb_picks *picks, const cb_column_view *view, double *tile) {   \
+        gather_rows(type, picks, view, tile);                                                      \
     }
 
 DEFINE_ROW_FUNCTIONS(bytes, CB_ROWS_BYTE)

@@ -7,9 +7,10 @@ static const double SECONDS_BETWEEN_ASKING = 1e-3;
 
 /* A step can be shorter than a reading of the clock, so the timer counts steps, and learns how many
  * make a millisecond. */
-static bool wants_pause(cb_block *block, const cb_pause *pause) {
+static bool wants_pause(cb_block *block, const cb_pause *pause, int64_t steps) {
     cb_pause_timer *timer = &block->pause_timer;
-    if (pause == NULL || --timer->steps_left > 0) {
+    timer->steps_left -= pause != NULL ? steps : 0;
+    if (pause == NULL || timer->steps_left > 0) {
         return false;
     }
     const double now = cb_clock();
@@ -21,7 +22,19 @@ static bool wants_pause(cb_block *block, const cb_pause *pause) {
     }
     timer->steps_left = timer->interval;
     timer->asked_at = now;
-    return pause->wanted(pause->user, block->step + 1);
+    return pause->wanted(pause->user, block->step + steps);
+}
+
+/* A turn ends where the caller is next asked for a pause, since all repeats must be level there. */
+static int64_t next_turn(cb_block *block, int64_t until, const cb_pause *pause) {
+    int64_t steps = block->takes_turns ? until - block->step : 1;
+    if (pause != NULL && steps > block->pause_timer.steps_left) {
+        steps = block->pause_timer.steps_left;
+    }
+    if (steps != block->feed.turn) {
+        cb_feed_seek(&block->feed, block->step, steps);
+    }
+    return steps;
 }
 
 bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause) {
@@ -31,8 +44,9 @@ bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause) {
     const bool is_scheduled = cb_is_scheduled(block->method);
     bool paused = false;
     while (block->step < until && !paused) {
-        paused = block->exchange->step(block, wants_pause(block, pause));
-        block->step++;
+        const int64_t steps = next_turn(block, until, pause);
+        paused = block->exchange->step(block, wants_pause(block, pause, steps));
+        block->step += steps;
         if (is_scheduled) {
             cb_set_rates(block);
         }

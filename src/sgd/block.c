@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    PIECE_ROWS = 1024 /* of a batch, held at a time */
+    PIECE_ROWS = 1024, /* of a batch, held at a time */
+    TURN_DOUBLES = 512 /* in a repeat's errors, from which on repeats take turns */
 };
 
 static bool is_fused(const cb_block *block) {
@@ -22,15 +23,29 @@ static size_t largest_batch(const cb_block *block) {
     return (size_t)(block->method->grow > 0 ? schedule->most_batch : schedule->first_batch);
 }
 
-/* A lone rank can skip the pass over the columns that ends a step, if the view needs none and the
- * whole batch can be held. A sparse batch with more rows than columns outweighs that pass.
+/* A lone rank can skip the pass over the columns that ends a step, if the whole batch stays in
+ * cache. A view of the columns must then be applied to each row, which pays up to a row for each
+ * output. A sparse batch with more rows than columns outweighs that pass.
  * The alphas have no say, so a block that has dropped some rounds like one made without them. */
-static bool can_step_in_place(const cb_block *block) {
+static size_t most_rows_in_place(const cb_engine *engine) {
+    const bool has_view = cb_has_column_view(engine);
+    if (engine->system->stored.type == CB_ROWS_SPARSE) {
+        return has_view ? 0 : engine->view.columns;
+    }
+    return has_view ? cb_smaller(engine->outputs, engine->tile_rows) : engine->cache_rows;
+}
+
+/* Turns change no bit. Short vectors do without them: all fit in the cache, and the processor
+ * overlaps the steps of different repeats. */
+static void choose_way_of_stepping(cb_block *block) {
     const cb_engine *engine = block->engine;
-    const bool sparse = engine->system->stored.type == CB_ROWS_SPARSE;
-    const size_t most_rows = sparse ? engine->view.columns : engine->cache_rows;
-    return is_fused(block) && engine->context->ranks == 1 && engine->view.offsets == NULL &&
-           engine->view.scales == NULL && largest_batch(block) <= most_rows;
+    block->in_place = is_fused(block) && engine->context->ranks == 1 &&
+                      largest_batch(block) <= most_rows_in_place(engine);
+    block->views_rows = block->in_place && cb_has_column_view(engine);
+    block->exchange = cb_choose_exchange(engine);
+    block->takes_turns = !block->exchange->sums_all_repeats && !cb_is_scheduled(block->method) &&
+                         block->repeats > 1 &&
+                         cb_block_width(block) * engine->stride >= TURN_DOUBLES;
 }
 
 /* `count` × `each` doubles, where the product may overflow. */
@@ -51,8 +66,9 @@ static void take_vectors(cb_block *block) {
         block->slots[slot] = take_doubles(block, block->repeats, repeat_size);
     }
     block->judged = block->slots[cb_is_averaged(block->method) ? block->slot_count - 1 : 0];
-    block->scaled = engine->view.scales == NULL ? block->slots[0]
-                                                : take_doubles(block, block->repeats, repeat_size);
+    block->scaled = engine->view.scales == NULL || block->in_place
+                        ? block->slots[0]
+                        : take_doubles(block, block->repeats, repeat_size);
     block->shifts = take_doubles(block, block->repeats, width);
     if (!block->in_place) {
         const size_t summed = block->exchange->sums_all_repeats ? cb_larger(block->repeats, 1) : 1;
@@ -84,6 +100,10 @@ static void take_workspace(cb_block *block, const cb_block_shape *shape) {
         cb_larger(cb_larger(engine->cache_rows, engine->tile_rows), block->in_place ? batch : 0);
     block->products = take_doubles(block, rows_at_once, width);
     block->tile = take_doubles(block, engine->tile_rows, engine->view.columns);
+    block->tile_numbers = CB_TAKE(&block->pool, size_t, block->views_rows ? batch : 0);
+    for (size_t i = 0; block->tile_numbers != NULL && block->views_rows && i < batch; i++) {
+        block->tile_numbers[i] = i;
+    }
 }
 
 static void take_measuring_space(cb_block *block, bool with_noise_scale) {
@@ -111,14 +131,13 @@ static cb_block take_block(const cb_engine *engine, const cb_block_shape *shape,
     cb_block block = {.engine = engine,
                       .method = shape->method,
                       .preconditioner = shape->preconditioner,
-                      .exchange = cb_choose_exchange(engine),
                       .schedule = cb_schedule_of(shape->method, shape->batch, shape->length,
                                                  (double)engine->system->rows),
                       .repeats = shape->repeats,
                       .alpha_count = shape->alpha_count,
-                      .pause_timer = {.interval = 1},
+                      .pause_timer = {.interval = 1, .steps_left = 1},
                       .pool = pool};
-    block.in_place = can_step_in_place(&block);
+    choose_way_of_stepping(&block);
     take_vectors(&block);
     take_workspace(&block, shape);
     take_measuring_space(&block, shape->with_noise_scale);
@@ -137,7 +156,7 @@ static void settle(cb_block *block, int64_t step) {
     cb_restore_subnormals(mode);
     block->step = step;
     cb_set_rates(block);
-    cb_feed_seek(&block->feed, step);
+    cb_feed_seek(&block->feed, step, 1);
 }
 
 static void start(cb_block *block, const cb_block_shape *shape) {

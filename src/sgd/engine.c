@@ -91,7 +91,6 @@ static void fit_to_caches(cb_engine *engine) {
 
 static cb_status set_up(cb_engine *engine, cb_sampling sampling) {
     const cb_system *system = engine->system;
-    engine->row_functions = &engine->kernel->for_rows[system->stored.type];
     engine->outputs = system->outputs > 0 ? system->outputs : 1;
     engine->stride = stride_for(system);
     take_view(engine);

@@ -11,7 +11,6 @@ typedef struct cb_engine {
     const cb_system *system;
     const cb_stats *stats;
     const cb_kernel *kernel;
-    const cb_row_functions *row_functions;
     cb_sampler sampler;
 
     /* The system's view of its columns. Scales that are all alike become `scale`, which costs a
@@ -26,6 +25,10 @@ typedef struct cb_engine {
     size_t ahead;      /* rows between the one in use and the one being prefetched */
     cb_pool pool;
 } cb_engine;
+
+static inline bool cb_has_column_view(const cb_engine *engine) {
+    return engine->view.offsets != NULL || engine->view.scales != NULL;
+}
 
 /* w = e + this, and a row's residual is xᵀe + the next. Both are 0 when planted. */
 static inline double cb_solution_at(const cb_engine *engine, size_t output, size_t column) {

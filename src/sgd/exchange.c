@@ -4,13 +4,15 @@
 #include "sgd/gradient.h"
 #include "sgd/update.h"
 
-/* With no other rank to hear from, each repeat moves while its sums are still in cache. */
+/* With no other rank to hear from, each repeat moves while its vectors are still in cache. */
 static bool step_alone(cb_block *block, bool wants_pause) {
     for (size_t repeat = 0; repeat < block->repeats; repeat++) {
         double *sums =
             block->in_place ? cb_error_at(block, repeat * cb_block_width(block)) : block->sums;
-        cb_add_batch(block, repeat, sums);
-        cb_update_repeat(block, repeat, sums);
+        for (int64_t step = block->step; step < block->step + block->feed.turn; step++) {
+            cb_add_batch(block, repeat, sums);
+            cb_update_repeat(block, repeat, step, sums);
+        }
     }
     return wants_pause;
 }
@@ -39,7 +41,7 @@ static bool step_together(cb_block *block, bool wants_pause) {
     const bool paused = *wishes > 0;
     *wishes = 0;
     for (size_t repeat = 0; repeat < block->repeats; repeat++) {
-        cb_update_repeat(block, repeat, block->sums + repeat * repeat_size);
+        cb_update_repeat(block, repeat, block->step, block->sums + repeat * repeat_size);
     }
     return paused;
 }

@@ -26,8 +26,10 @@ void cb_feed_open(cb_feed *feed, const cb_sampler *sampler, const cb_feed_shape 
     }
 }
 
-void cb_feed_seek(cb_feed *feed, int64_t step) {
+void cb_feed_seek(cb_feed *feed, int64_t step, int64_t turn) {
     feed->is_drawn = true;
+    feed->turn = turn;
+    feed->turn_end = step + turn;
     feed->next_step = step;
     feed->next_repeat = 0;
     feed->front = feed->back = 0;
@@ -44,9 +46,12 @@ static void begin_batch(cb_feed *feed) {
     } else {
         cb_draw_begin(&feed->draw, feed->sampler, feed->keys[feed->next_repeat], step, batch);
     }
-    if (++feed->next_repeat == feed->shape.repeats) {
-        feed->next_repeat = 0;
-        feed->next_step++;
+    if (++feed->next_step == feed->turn_end) {
+        if (++feed->next_repeat == feed->shape.repeats) {
+            feed->next_repeat = 0;
+            feed->turn_end += feed->turn;
+        }
+        feed->next_step = feed->turn_end - feed->turn;
     }
 }
 

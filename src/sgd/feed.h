@@ -1,5 +1,5 @@
-/* The rows that a block will need, in the order it needs them: step by step, and within a step
- * repeat by repeat. They are drawn a little ahead, so that the kernel can prefetch across the end
+/* The rows that a block will need, in the order it needs them: repeat by repeat, each for a
+ * turn of some steps. They are drawn a little ahead, so that the kernel can prefetch across the end
  * of a batch. Nothing here is collective. */
 #ifndef CB_SGD_FEED_H
 #define CB_SGD_FEED_H
@@ -40,6 +40,8 @@ typedef struct cb_feed {
     bool is_drawn;
     int64_t next_step; /* the batch to draw after that one */
     size_t next_repeat;
+    int64_t turn; /* steps */
+    int64_t turn_end;
 
     size_t *rows; /* those drawn and not yet taken run from `front` to `back` */
     size_t capacity;
@@ -55,8 +57,9 @@ typedef struct cb_feed {
 void cb_feed_open(cb_feed *feed, const cb_sampler *sampler, const cb_feed_shape *shape,
                   cb_pool *pool);
 
-/* The next piece will be the first of `step`. */
-void cb_feed_seek(cb_feed *feed, int64_t step);
+/* The next piece will be the first of `step`, and from there each repeat has `turn` steps in a row.
+ */
+void cb_feed_seek(cb_feed *feed, int64_t step, int64_t turn);
 
 /* There must be at least one repeat. */
 cb_piece cb_feed_next(cb_feed *feed);

@@ -1,7 +1,8 @@
 /* rate · Σ x (xᵀe + r), over this shard's rows of a batch.
  *
  * The kernel sees only stored rows. The view reaches them through e, before the products, and
- * through the sum, after the allreduce, so preprocessing costs nothing for each entry of a row. */
+ * through the sum, after the allreduce, so preprocessing costs nothing for each entry of a row.
+ * Only a batch of very few rows goes through the view itself. */
 #include "sgd/gradient.h"
 
 #include <cblas.h>
@@ -13,36 +14,41 @@ enum {
     GEMM_VECTORS = 32
 };
 
-static bool uses_gemm(const cb_engine *engine, size_t rows, size_t vectors) {
-    return vectors >= GEMM_VECTORS && rows >= GEMM_ROWS && engine->tile_rows > 0;
+static bool uses_gemm(const cb_block *block, size_t rows, size_t vectors) {
+    return vectors >= GEMM_VECTORS && rows >= GEMM_ROWS && block->engine->tile_rows > 0 &&
+           !block->views_rows;
+}
+
+static const cb_row_functions *functions_for(const cb_engine *engine, const cb_picks *picks) {
+    return &engine->kernel->for_rows[picks->rows->type];
 }
 
 static inline void multiply_stored(cb_block *block, const cb_picks *picks, size_t first,
                                    size_t count) {
     const cb_engine *engine = block->engine;
     const double *scaled = block->scaled + first * engine->stride;
-    if (uses_gemm(engine, picks->count, count)) {
+    if (uses_gemm(block, picks->count, count)) {
         const int rows = (int)picks->count;
         const int columns = (int)engine->view.columns;
-        engine->row_functions->gather(picks, block->tile);
+        functions_for(engine, picks)->gather(picks, NULL, block->tile);
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, rows, columns, 1, scaled,
                     (int)engine->stride, block->tile, columns, 0, block->products, rows);
         return;
     }
-    engine->row_functions->dot(picks, scaled, count, engine->stride, block->products);
+    functions_for(engine, picks)->dot(picks, scaled, count, engine->stride, block->products);
 }
 
 /* Follows multiply_stored, whose tile it uses again. The products have become the rows' factors. */
 static void add_stored(cb_block *block, const cb_picks *picks, size_t count, double *sums) {
     const cb_engine *engine = block->engine;
-    if (uses_gemm(engine, picks->count, count)) {
+    if (uses_gemm(block, picks->count, count)) {
         const int rows = (int)picks->count;
         const int columns = (int)engine->view.columns;
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)count, columns, rows, 1,
                     block->products, rows, block->tile, columns, 1, sums, (int)engine->stride);
         return;
     }
-    engine->row_functions->add(picks, block->products, count, engine->stride, sums);
+    functions_for(engine, picks)->add(picks, block->products, count, engine->stride, sums);
 }
 
 /* What the offsets and the intercept add to every product with one vector. */
@@ -82,8 +88,19 @@ static inline double weigh(const cb_engine *engine, const cb_picks *picks, doubl
 static void add_rows(cb_block *block, const cb_picks *picks, size_t repeat, double *sums) {
     const cb_engine *engine = block->engine;
     const size_t width = cb_block_width(block);
-    const bool keeps_total = engine->system->intercept || engine->view.offsets != NULL;
-    multiply_stored(block, picks, repeat * width, width);
+    const bool keeps_total =
+        engine->system->intercept || (engine->view.offsets != NULL && !block->views_rows);
+    const cb_rows tile = {.type = CB_ROWS_DOUBLE,
+                          .count = picks->count,
+                          .columns = engine->view.columns,
+                          .values = block->tile};
+    const cb_picks viewed = {&tile, block->tile_numbers, picks->count, 0};
+    const cb_picks *rows = picks;
+    if (block->views_rows) {
+        functions_for(engine, picks)->gather(picks, &engine->view, block->tile);
+        rows = &viewed;
+    }
+    multiply_stored(block, rows, repeat * width, width);
     for (size_t alpha = 0, v = 0; alpha < block->alpha_count; alpha++) {
         for (size_t output = 0; output < engine->outputs; output++, v++) {
             const double total =
@@ -94,14 +111,14 @@ static void add_rows(cb_block *block, const cb_picks *picks, size_t repeat, doub
             }
         }
     }
-    add_stored(block, picks, width, sums);
+    add_stored(block, rows, width, sums);
 }
 
 void cb_add_batch(cb_block *block, size_t repeat, double *sums) {
     const cb_engine *engine = block->engine;
     /* In place, every product must be taken before the first row is added. */
     const size_t at_once = block->in_place ? (size_t)block->batch
-                           : uses_gemm(engine, (size_t)block->batch, cb_block_width(block))
+                           : uses_gemm(block, (size_t)block->batch, cb_block_width(block))
                                ? engine->tile_rows
                                : engine->cache_rows;
     cb_piece piece;

@@ -18,7 +18,8 @@ typedef struct cb_exchange {
     size_t vectors;
     /* It needs the sums of all repeats at once, and a word after them for the wish to pause. */
     bool sums_all_repeats;
-    /* Collective. Takes one step, and returns whether any rank wants a pause after it. */
+    /* Collective. Takes the steps of one turn of the feed, which is a single step if it sums all
+     * repeats. Returns whether any rank wants a pause after them. */
     bool (*step)(cb_block *block, bool wants_pause);
 } cb_exchange;
 
@@ -51,18 +52,21 @@ struct cb_block {
     size_t slot_count;
     double *judged; /* the slot that is measured: the average, or else e */
 
-    double *scaled; /* e ∘ scales; e itself where the view has no scales */
-    double *shifts; /* offsets · scaled */
+    double *scaled; /* e ∘ scales; e itself where the view has no scales, or in place */
+    double *shifts; /* offsets · scaled; zero in place */
     /* For each vector a weighted sum of stored rows, followed by the sum of their weights if the
      * view needs it. All zero between steps. */
     double *sums;
     double *gradients;   /* of one repeat, where the update is not fused; zero between steps */
     double *projections; /* scratch for the preconditioner */
     bool in_place;       /* rows are added straight to e, and there are no sums */
+    bool views_rows;     /* in place, through a tile that holds them as the view shows them */
+    bool takes_turns;    /* a repeat takes several steps before the next has its turn */
 
     cb_feed feed;
     double *products;
     double *tile;
+    size_t *tile_numbers; /* 0, 1, 2 and so on, to pick its rows by */
 
     size_t panel;        /* trajectories measured at a time */
     double *coordinates; /* of their vectors, in the eigenbasis */

@@ -33,7 +33,7 @@ static void add_ridge(const cb_engine *engine, size_t output, const double *rest
     }
 }
 
-static void apply_rule(cb_block *block, size_t repeat, double *sums) {
+static void apply_rule(cb_block *block, size_t repeat, int64_t step, double *sums) {
     const cb_engine *engine = block->engine;
     const size_t stride = engine->stride;
     const size_t width = cb_block_width(block);
@@ -54,7 +54,7 @@ static void apply_rule(cb_block *block, size_t repeat, double *sums) {
     const cb_method *method = block->method;
     for (size_t v = 0; v < width; v++) {
         const size_t alpha = v / engine->outputs;
-        const cb_update update = {block->step, block->alpha_factor * block->alphas[alpha],
+        const cb_update update = {step, block->alpha_factor * block->alphas[alpha],
                                   block->betas[alpha], method->beta2, method->epsilon};
         double *state[CB_MOST_RULE_VECTORS] = {0};
         for (size_t k = 0; k < method->rule->vectors; k++) {
@@ -67,9 +67,9 @@ static void apply_rule(cb_block *block, size_t repeat, double *sums) {
     memset(block->gradients, 0, width * stride * sizeof *block->gradients);
 }
 
-static void move_average(cb_block *block, size_t repeat) {
+static void move_average(cb_block *block, size_t repeat, int64_t step) {
     const size_t count = cb_block_width(block) * block->engine->stride;
-    const double weight = cb_average_weight(block->method, (double)block->step);
+    const double weight = cb_average_weight(block->method, (double)step);
     const double *restrict e = block->slots[0] + repeat * count;
     double *restrict average = block->judged + repeat * count;
     for (size_t j = 0; j < count; j++) {
@@ -77,17 +77,17 @@ static void move_average(cb_block *block, size_t repeat) {
     }
 }
 
-void cb_update_repeat(cb_block *block, size_t repeat, double *sums) {
+void cb_update_repeat(cb_block *block, size_t repeat, int64_t step, double *sums) {
     const size_t width = cb_block_width(block);
     if (block->gradients != NULL) {
-        apply_rule(block, repeat, sums);
+        apply_rule(block, repeat, step, sums);
     } else {
         for (size_t v = 0; !block->in_place && v < width; v++) {
             add_to_error(block, repeat * width + v, sums + v * block->engine->stride);
         }
     }
     if (block->judged != block->slots[0]) {
-        move_average(block, repeat);
+        move_average(block, repeat, step);
     }
 }
 

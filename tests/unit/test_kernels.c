@@ -113,11 +113,15 @@ static void check_row_functions(const cb_kernel *kernel, const cb_picks *picks,
         const size_t columns = picks->rows->columns;
         double tile[MOST_PICKS * MOST_COLUMNS + GUARD] = {0};
         double right_tile[MOST_PICKS * MOST_COLUMNS + GUARD] = {0};
-        for (size_t i = 0; i < picks->count; i++) {
-            memcpy(right_tile + i * columns, plain + picks->numbers[i] * columns,
-                   columns * sizeof *plain);
+        /* Any values will do for a view, and the count of rows chooses its parts. */
+        const cb_column_view view = {columns, picks->count & 1 ? plain : NULL,
+                                     picks->count & 2 ? plain + columns : NULL};
+        for (size_t k = 0; k < picks->count * columns; k++) {
+            right_tile[k] = plain[picks->numbers[k / columns] * columns + k % columns];
+            right_tile[k] -= view.offsets != NULL ? view.offsets[k % columns] : 0;
+            right_tile[k] *= view.scales != NULL ? view.scales[k % columns] : 1;
         }
-        kernel->for_rows[picks->rows->type].gather(picks, tile);
+        kernel->for_rows[picks->rows->type].gather(picks, picks->count == 4 ? NULL : &view, tile);
         expect(kernel, "gather", tile, right_tile, picks->count * columns + GUARD);
     }
 }

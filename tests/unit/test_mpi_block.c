@@ -106,7 +106,7 @@ static int64_t shard_start(int rank) {
 
 static void open_case(int number) {
     static const size_t widths[] = {3, 8, 13, MOST_COLUMNS - 1};
-    static const int64_t batches[] = {1, 3, 9, 33, 70, 1500};
+    static const int64_t batches[] = {1, 1, 2, 3, 9, 33, 70, 1500};
     memset(&test, 0, sizeof test);
     test.number = (uint64_t)number;
     cb_system *system = &test.system;
