@@ -12,5 +12,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_source_files_properties(avx2.c TARGET_DIRECTORY critbatch_core
     PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
   set_source_files_properties(avx512.c TARGET_DIRECTORY critbatch_core
-    PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma;-ffp-contract=fast")
+    PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512vl;-mfma;-ffp-contract=fast")
 endif()

@@ -9,22 +9,34 @@
 #include "kernels/dense.h"
 #include "kernels/sparse.h"
 
-#define DEFINE_ROW_FUNCTIONS(name, type)                                                           \
-    static void dot_##name(const cb_picks *picks, const double *vectors, size_t count,             \
-                           size_t stride, double *products) {                                      \
-        over_vectors(DOT, type, picks, vectors, count, stride, products);                          \
-    }                                                                                              \
-    static void add_##name(const cb_picks *picks, const double *factors, size_t count,             \
-                           size_t stride, double *sums) {                                          \
-        over_vectors(ADD, type, picks, factors, count, stride, sums);                              \
-    }                                                                                              \
+/* Each is a function of its own, since GCC gives out the registers of a larger one badly. */
+#define DEFINE_PASS(which, name, type, depth)                                                      \
+    __attribute__((noinline)) static void which##_##name##_##depth(                                \
+        const cb_picks *picks, part fetched, const double *in, size_t stride, double *out) {       \
+        which##_rows(type, depth, picks, fetched, in, stride, out);                                \
+    }
+#define NAME_PASS(which, name, type, depth) which##_##name##_##depth,
+
+#define UP_TO_3(each, ...) each(__VA_ARGS__, 1) each(__VA_ARGS__, 2) each(__VA_ARGS__, 3)
+#define UP_TO_5(each, ...) UP_TO_3(each, __VA_ARGS__) each(__VA_ARGS__, 4) each(__VA_ARGS__, 5)
+
+#define DEFINE_PASSES(which, adds, name, type, depths)                                             \
+    depths(DEFINE_PASS, which, name, type) static void which##_##name(                             \
+        const cb_picks *picks, const double *in, size_t count, size_t stride, double *out) {       \
+        static pass *const passes[] = {depths(NAME_PASS, which, name, type)};                      \
+        over_vectors(adds, passes, sizeof passes / sizeof *passes, picks, in, count, stride, out); \
+    }
+
+#define DEFINE_ROW_FUNCTIONS(name, type, depths)                                                   \
+    DEFINE_PASSES(dot, false, name, type, depths)                                                  \
+    DEFINE_PASSES(add, true, name, type, depths)                                                   \
     static void gather_##name(const cb_picks *picks, const cb_column_view *view, double *tile) {   \
         gather_rows(type, picks, view, tile);                                                      \
     }
 
-DEFINE_ROW_FUNCTIONS(bytes, CB_ROWS_BYTE)
-DEFINE_ROW_FUNCTIONS(floats, CB_ROWS_FLOAT)
-DEFINE_ROW_FUNCTIONS(doubles, CB_ROWS_DOUBLE)
+DEFINE_ROW_FUNCTIONS(bytes, CB_ROWS_BYTE, UP_TO_5)
+DEFINE_ROW_FUNCTIONS(floats, CB_ROWS_FLOAT, UP_TO_3)
+DEFINE_ROW_FUNCTIONS(doubles, CB_ROWS_DOUBLE, UP_TO_3)
 
 /* The first `count` values at an address, then zeros. */
 SPECIALISED lanes load_some(const double *values, size_t count) {

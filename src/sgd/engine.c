@@ -84,7 +84,9 @@ static void fit_to_caches(cb_engine *engine) {
         return;
     }
     const size_t row_bytes = rows->columns * cb_row_value_size(rows->type);
-    engine->cache_rows = rows_within(CACHED_BYTES, row_bytes, 4, 32);
+    /* Bytes wait on their widening even in the second level, and more of them share each sum. */
+    engine->cache_rows =
+        rows_within(CACHED_BYTES, row_bytes, rows->type == CB_ROWS_BYTE ? 16 : 4, 32);
     engine->tile_rows = rows_within(TILE_BYTES, rows->columns * sizeof(double), 16, 256);
     engine->ahead = engine->cache_rows;
 }

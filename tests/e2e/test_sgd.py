@@ -122,7 +122,11 @@ def test_a_system_too_wide_for_a_basis_is_measured_over_its_rows(tmp_path):
 
 def kernels_of_this_machine():
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    needs = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512f"}}
+    needs = {
+        "portable": set(),
+        "avx2": {"avx2", "fma"},
+        "avx512": {"avx512f", "avx512dq", "avx512vl"},
+    }
     return [kernel for kernel in needs if needs[kernel] <= flags]
 
 

@@ -5,6 +5,7 @@
 #include "kernels/registry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* AVX-512's width in whatever instructions this machine has, so its logic is tested anywhere. */
 #define LANES 8
@@ -14,8 +15,8 @@ static const cb_kernel eight_lanes = CB_KERNEL_CALLED("eight lanes");
 
 enum {
     ROWS = 5,
-    MOST_PICKS = 9,
-    MOST_VECTORS = 7,
+    MOST_PICKS = 19, /* past a tall band */
+    MOST_VECTORS = 9,
     AHEAD = 4,
     MOST_COLUMNS = 300,
     GUARD = 8 /* doubles past the end of an output, which must stay as they are */
@@ -127,12 +128,13 @@ static void check_row_functions(const cb_kernel *kernel, const cb_picks *picks,
 }
 
 START_TEST(row_functions_match_plain_loops) {
-    const size_t numbers[MOST_PICKS + 2 * AHEAD] = {4, 4, 0, 2, 1, 3, 4, 0, 1, 2, 3, 4};
+    const size_t numbers[MOST_PICKS + 2 * AHEAD] = {4, 4, 0, 2, 1, 3, 4, 0, 1, 2,
+                                                    3, 4, 1, 0, 3, 3, 2, 1, 4};
     for (size_t w = 0; w < CB_LENGTH(WIDTHS); w++) {
         double plain[ROWS * MOST_COLUMNS] = {0};
         const cb_rows rows = random_rows((cb_row_type)_i, WIDTHS[w], plain);
         for (size_t k = 0; kernel_number(k) != NULL; k++) {
-            for (size_t count = 0; count <= MOST_PICKS; count++) {
+            for (size_t count = 0; count <= MOST_PICKS; count += count == 9 ? 7 : 1) {
                 const cb_picks picks = {&rows, numbers, count, AHEAD};
                 check_row_functions(kernel_number(k), &picks, plain);
             }
