@@ -45,7 +45,14 @@ bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause) {
     bool paused = false;
     while (block->step < until && !paused) {
         const int64_t steps = next_turn(block, until, pause);
-        paused = block->exchange->step(block, wants_pause(block, pause, steps));
+        const cb_wishes wishes = {wants_pause(block, pause, steps),
+                                  pause != NULL && pause->may_abandon};
+        const cb_step_end end = block->exchange->step(block, wishes);
+        paused = end != CB_STEP_TAKEN;
+        if (end == CB_STEP_ABANDONED) {
+            cb_feed_seek(&block->feed, block->step, steps);
+            break;
+        }
         block->step += steps;
         if (is_scheduled) {
             cb_set_rates(block);

@@ -18,11 +18,6 @@ static bool is_fused(const cb_block *block) {
            block->engine->system->ridge == 0;
 }
 
-static size_t largest_batch(const cb_block *block) {
-    const cb_schedule *schedule = &block->schedule;
-    return (size_t)(block->method->grow > 0 ? schedule->most_batch : schedule->first_batch);
-}
-
 /* A lone rank can skip the pass over the columns that ends a step, if the whole batch stays in
  * cache. A view of the columns must then be applied to each row, which pays up to a row for each
  * output. A sparse batch with more rows than columns outweighs that pass.
@@ -40,9 +35,9 @@ static size_t most_rows_in_place(const cb_engine *engine) {
 static void choose_way_of_stepping(cb_block *block) {
     const cb_engine *engine = block->engine;
     block->in_place = is_fused(block) && engine->context->ranks == 1 &&
-                      largest_batch(block) <= most_rows_in_place(engine);
+                      (size_t)cb_largest_batch(block) <= most_rows_in_place(engine);
     block->views_rows = block->in_place && cb_has_column_view(engine);
-    block->exchange = cb_choose_exchange(engine);
+    block->exchange = cb_choose_exchange(block);
     block->takes_turns = !block->exchange->sums_all_repeats && !cb_is_scheduled(block->method) &&
                          block->repeats > 1 &&
                          cb_block_width(block) * engine->stride >= TURN_DOUBLES;
@@ -84,7 +79,7 @@ static void take_vectors(cb_block *block) {
 
 static void take_workspace(cb_block *block, const cb_block_shape *shape) {
     const cb_engine *engine = block->engine;
-    const size_t batch = largest_batch(block);
+    const size_t batch = (size_t)cb_largest_batch(block);
     const size_t width = cb_block_width(block);
     const cb_feed_shape feed = {
         .schedule = block->schedule,

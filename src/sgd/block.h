@@ -20,7 +20,8 @@ cb_status cb_block_create(const cb_engine *engine, const cb_block_shape *shape, 
 void cb_block_free(cb_block **block);
 
 /* Collective. Steps on to step `until`. If `pause` is given and any rank wants one, the wish rides
- * in the allreduce and all return true after the same step, having taken at least one. */
+ * in the allreduce and all return true after the same step, having taken at least one
+ * unless it was abandoned. */
 bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause);
 
 /* Local. */

@@ -4,7 +4,8 @@
 
 #include "sgd/layout.h"
 
-/* Local. One allreduce a step, or none on a lone rank. */
-const cb_exchange *cb_choose_exchange(const cb_engine *engine);
+/* Local. One allreduce a step, or none on a lone rank. The block must know whether it is in place.
+ */
+const cb_exchange *cb_choose_exchange(const cb_block *block);
 
 #endif

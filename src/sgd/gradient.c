@@ -114,20 +114,18 @@ static void add_rows(cb_block *block, const cb_picks *picks, size_t repeat, doub
     add_stored(block, rows, width, sums);
 }
 
-void cb_add_batch(cb_block *block, size_t repeat, double *sums) {
+cb_piece cb_add_piece(cb_block *block, size_t repeat, double *sums) {
     const cb_engine *engine = block->engine;
     /* In place, every product must be taken before the first row is added. */
     const size_t at_once = block->in_place ? (size_t)block->batch
                            : uses_gemm(block, (size_t)block->batch, cb_block_width(block))
                                ? engine->tile_rows
                                : engine->cache_rows;
-    cb_piece piece;
-    do {
-        piece = cb_feed_next(&block->feed);
-        for (size_t done = 0; done < piece.count; done += at_once) {
-            const cb_picks picks = {&engine->system->stored, piece.rows + done,
-                                    cb_smaller(at_once, piece.count - done), engine->ahead};
-            add_rows(block, &picks, repeat, sums);
-        }
-    } while (!piece.ends_batch);
+    const cb_piece piece = cb_feed_next(&block->feed);
+    for (size_t done = 0; done < piece.count; done += at_once) {
+        const cb_picks picks = {&engine->system->stored, piece.rows + done,
+                                cb_smaller(at_once, piece.count - done), engine->ahead};
+        add_rows(block, &picks, repeat, sums);
+    }
+    return piece;
 }

@@ -4,7 +4,14 @@
 
 #include "sgd/layout.h"
 
-/* Adds this shard's rows of a repeat's next batch to `sums`, which may be the repeat's errors. */
-void cb_add_batch(cb_block *block, size_t repeat, double *sums);
+/* Adds the feed's next piece, which is of `repeat`, to `sums`, and returns it. In place, those are
+ * the repeat's errors. */
+cb_piece cb_add_piece(cb_block *block, size_t repeat, double *sums);
+
+/* The same for all of this shard's rows of the next batch. */
+static inline void cb_add_batch(cb_block *block, size_t repeat, double *sums) {
+    while (!cb_add_piece(block, repeat, sums).ends_batch) {
+    }
+}
 
 #endif

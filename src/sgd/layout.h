@@ -12,6 +12,17 @@ enum {
     CB_MOST_SLOTS = 3 + CB_MOST_RULE_VECTORS
 };
 
+typedef struct cb_wishes {
+    bool pause;       /* after the step */
+    bool may_abandon; /* a long step, on a signal */
+} cb_wishes;
+
+typedef enum cb_step_end {
+    CB_STEP_TAKEN,
+    CB_STEP_PAUSED,   /* taken, and some rank wants a pause */
+    CB_STEP_ABANDONED /* all is as before it, but for the feed */
+} cb_step_end;
+
 /* How the ranks' sums become a step. */
 typedef struct cb_exchange {
     /* Vectors that stay in flight from step to step. The block saves, drops and budgets them. */
@@ -19,8 +30,8 @@ typedef struct cb_exchange {
     /* It needs the sums of all repeats at once, and a word after them for the wish to pause. */
     bool sums_all_repeats;
     /* Collective. Takes the steps of one turn of the feed, which is a single step if it sums all
-     * repeats. Returns whether any rank wants a pause after them. */
-    bool (*step)(cb_block *block, bool wants_pause);
+     * repeats. */
+    cb_step_end (*step)(cb_block *block, cb_wishes wishes);
 } cb_exchange;
 
 /* When next to ask the caller for a pause. */
@@ -84,6 +95,11 @@ struct cb_block {
 /* The vectors of one repeat. They share its rows. */
 static inline size_t cb_block_width(const cb_block *block) {
     return block->alpha_count * block->engine->outputs;
+}
+
+/* Of any step. */
+static inline int64_t cb_largest_batch(const cb_block *block) {
+    return block->method->grow > 0 ? block->schedule.most_batch : block->schedule.first_batch;
 }
 
 /* Vector number `vector` of the errors. */

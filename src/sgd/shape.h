@@ -37,6 +37,8 @@ typedef struct cb_step_times {
 typedef struct cb_pause {
     bool (*wanted)(void *user, int64_t step);
     void *user;
+    /* A signal then ends a step that would take seconds, and the block pauses before that step. */
+    bool may_abandon;
 } cb_pause;
 
 #endif

@@ -306,13 +306,61 @@ START_TEST(one_rank_pauses_them_all) {
     test.shape.repeats = (size_t)_i; /* a block without repeats takes part too */
     cb_block *block = new_block();
     int64_t asked_at = 0;
-    const cb_pause pause = {last_rank_wants_it, &asked_at};
+    const cb_pause pause = {.wanted = last_rank_wants_it, .user = &asked_at};
     ck_assert(cb_block_advance(block, INT64_MAX, &pause));
     cb_broadcast_from(world, world->ranks - 1, &asked_at, sizeof asked_at);
     ck_assert_int_eq(cb_block_step(block), asked_at);
     ck_assert(!cb_block_advance(block, asked_at + 2, NULL));
     ck_assert_int_eq(cb_block_step(block), asked_at + 2);
     cb_block_free(&block);
+    close_case();
+}
+END_TEST
+
+static bool never(void *user, int64_t step) {
+    (void)user;
+    (void)step;
+    return false;
+}
+
+/* Repeats then take turns whose length follows the clock. */
+START_TEST(listening_for_a_pause_changes_no_bit) {
+    open_case(3 * CASES + _i);
+    test.shape.batch = 1 + _i % 3;
+    test.shape.alpha_count = MOST_ALPHAS;
+    cb_block *listening = new_block();
+    cb_block *single = new_block();
+    ck_assert(!cb_block_advance(listening, 40, &(cb_pause){.wanted = never}));
+    for (int64_t step = 1; step <= 40; step++) {
+        cb_block_advance(single, step, NULL);
+    }
+    assert_same_bits(listening, single);
+    cb_block_free(&listening);
+    cb_block_free(&single);
+    close_case();
+}
+END_TEST
+
+START_TEST(a_signal_to_one_rank_abandons_a_long_step) {
+    open_case(CB_ROWS_DOUBLE);
+    test.shape.alpha_count = MOST_ALPHAS;
+    const size_t work = MOST_ALPHAS * outputs() * (test.system.columns + 16) * REPEATS;
+    test.shape.batch = (int64_t)(1.1e9 * world->ranks / (double)work);
+    cb_block *broken = new_block();
+    cb_block *unbroken = new_block();
+    const cb_pause pause = {.wanted = never, .may_abandon = true};
+    const volatile sig_atomic_t signalled = world->rank == world->ranks - 1;
+    world->journal->listener.stop_signal = &signalled;
+    ck_assert(cb_block_advance(broken, 1, &pause));
+    world->journal->listener.stop_signal = NULL;
+    ck_assert_int_eq(cb_block_step(broken), 0);
+    assert_same_bits(broken, unbroken);
+
+    ck_assert(!cb_block_advance(broken, 1, &pause));
+    cb_block_advance(unbroken, 1, NULL);
+    assert_same_bits(broken, unbroken);
+    cb_block_free(&broken);
+    cb_block_free(&unbroken);
     close_case();
 }
 END_TEST
@@ -332,5 +380,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, cutting_up_and_resuming_change_no_bit, 0, CASES / 2);
     tcase_add_loop_test(tests, a_diverged_alpha_leaves_the_others_alone, 0, 12);
     tcase_add_loop_test(tests, one_rank_pauses_them_all, 0, 2);
+    tcase_add_loop_test(tests, listening_for_a_pause_changes_no_bit, 0, 12);
+    tcase_add_test(tests, a_signal_to_one_rank_abandons_a_long_step);
     tcase_add_test(tests, a_block_too_large_for_memory_is_refused);
 }

@@ -231,7 +231,7 @@ static cb_status checkpoint(runner *r) {
 
 /* Returns whether a checkpoint is due. It may end before `until` in any case. */
 static bool advance(runner *r, int64_t until) {
-    const cb_pause pause = {wants_pause, r};
+    const cb_pause pause = {wants_pause, r, .may_abandon = true};
     if (r->experiment->problem->groups == 1) {
         return cb_block_advance(r->block, until, &pause);
     }
