@@ -204,6 +204,10 @@ typedef void pass(const cb_picks *picks, part fetched, const double *in, size_t 
  * Tall bands do not prefetch, and leave it all to `dot`. */
 SPECIALISED void over_vectors(bool adds, pass *const *passes, size_t most, const cb_picks *picks,
                               const double *in, size_t count, size_t stride, double *out) {
+    if (count == 1) { /* a short cut, for steps of some tens of nanoseconds */
+        passes[0](picks, (part){adds ? WHOLE / 2 : 0, WHOLE / 2}, in, stride, out);
+        return;
+    }
     const size_t sharers = count > most ? (count + most - 1) / most : 1;
     const size_t share = !adds && is_deep(picks->rows->type, count) ? WHOLE : WHOLE / 2;
     part fetched = {adds ? WHOLE / 2 : 0, sharers > 1 ? (share + sharers - 1) / sharers : share};

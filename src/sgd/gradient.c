@@ -85,21 +85,13 @@ static inline double weigh(const cb_engine *engine, const cb_picks *picks, doubl
     return total;
 }
 
-static void add_rows(cb_block *block, const cb_picks *picks, size_t repeat, double *sums) {
+/* `rows` hold the values of the rows that were picked. */
+static void add_rows(cb_block *block, const cb_picks *picks, const cb_picks *rows, size_t repeat,
+                     double *sums) {
     const cb_engine *engine = block->engine;
     const size_t width = cb_block_width(block);
     const bool keeps_total =
         engine->system->intercept || (engine->view.offsets != NULL && !block->views_rows);
-    const cb_rows tile = {.type = CB_ROWS_DOUBLE,
-                          .count = picks->count,
-                          .columns = engine->view.columns,
-                          .values = block->tile};
-    const cb_picks viewed = {&tile, block->tile_numbers, picks->count, 0};
-    const cb_picks *rows = picks;
-    if (block->views_rows) {
-        functions_for(engine, picks)->gather(picks, &engine->view, block->tile);
-        rows = &viewed;
-    }
     multiply_stored(block, rows, repeat * width, width);
     for (size_t alpha = 0, v = 0; alpha < block->alpha_count; alpha++) {
         for (size_t output = 0; output < engine->outputs; output++, v++) {
@@ -114,6 +106,16 @@ static void add_rows(cb_block *block, const cb_picks *picks, size_t repeat, doub
     add_stored(block, rows, width, sums);
 }
 
+static void add_viewed_rows(cb_block *block, const cb_picks *picks, size_t repeat, double *sums) {
+    const cb_engine *engine = block->engine;
+    const cb_rows tile = {.type = CB_ROWS_DOUBLE,
+                          .count = picks->count,
+                          .columns = engine->view.columns,
+                          .values = block->tile};
+    functions_for(engine, picks)->gather(picks, &engine->view, block->tile);
+    add_rows(block, picks, &(cb_picks){&tile, block->tile_numbers, picks->count, 0}, repeat, sums);
+}
+
 cb_piece cb_add_piece(cb_block *block, size_t repeat, double *sums) {
     const cb_engine *engine = block->engine;
     /* In place, every product must be taken before the first row is added. */
@@ -125,7 +127,11 @@ cb_piece cb_add_piece(cb_block *block, size_t repeat, double *sums) {
     for (size_t done = 0; done < piece.count; done += at_once) {
         const cb_picks picks = {&engine->system->stored, piece.rows + done,
                                 cb_smaller(at_once, piece.count - done), engine->ahead};
-        add_rows(block, &picks, repeat, sums);
+        if (block->views_rows) {
+            add_viewed_rows(block, &picks, repeat, sums);
+        } else {
+            add_rows(block, &picks, &picks, repeat, sums);
+        }
     }
     return piece;
 }
