@@ -19,6 +19,7 @@ target_sources(critbatch_core PRIVATE
   scores.c
   selection.c
   shard.c
+  sparse_products.c
   stack.c
   test_columns.c
   system.c)

@@ -1,7 +1,8 @@
-/* Many vectors share dense tiles and GEMM. Few vectors, and sparse rows always, take the step's
- * kernels over the rows as they are stored, with the preprocessing moved to the vectors. */
+/* Many vectors share dense tiles and GEMM. Few vectors, and sparse rows always, go over the rows as
+ * they are stored, with the preprocessing moved to the vectors. */
 #include "data/pass.h"
 
+#include "data/sparse_products.h"
 #include "kernels/registry.h"
 
 #include <cblas.h>
@@ -11,8 +12,10 @@ enum {
     CACHED_VALUES = 32768, /* doubles that stay in L2 between their two products */
     MOST_TILE_ROWS = 512,
     KERNEL_ROWS = 8,
-    GEMM_VECTORS = 32,         /* with fewer, products alone do not repay the making of a tile */
-    SPARSE_PRODUCTS = 1 << 17, /* so many at a time that one wide vector has the cache to itself */
+    GEMM_VECTORS = 32,          /* with fewer, products alone do not repay the making of a tile */
+    GEMM_PAIRS = 11,            /* the same for products with their images */
+    SPARSE_PRODUCTS = 1 << 17,  /* so many at a time that one wide vector has the cache to itself */
+    MOST_INTERLEAVED = 1 << 22, /* values, in each of two copies */
     AHEAD = 4,
     PAST_THE_END = 2 * AHEAD /* row numbers that the kernels read in order to prefetch */
 };
@@ -28,8 +31,12 @@ static const cb_row_functions *fastest_functions(cb_row_type type) {
 /* A float's mean can dwarf its spread, so floats are centred outright. */
 static bool suits_kernels(const cb_system *system, size_t width, bool with_images) {
     const cb_row_type type = system->stored.type;
-    const bool are_few = with_images ? width == 1 : width < GEMM_VECTORS;
+    const bool are_few = width < (with_images ? GEMM_PAIRS : GEMM_VECTORS);
     return type == CB_ROWS_SPARSE || (are_few && (type != CB_ROWS_FLOAT || !system->offsets));
+}
+
+static size_t padded(size_t width) {
+    return (width + CB_SPARSE_LANES - 1) / CB_SPARSE_LANES * CB_SPARSE_LANES;
 }
 
 cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
@@ -37,13 +44,17 @@ cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     cb_pass pass = {.system = system, .spacing = n, .stored_rows = KERNEL_ROWS};
     if (system->stored.type == CB_ROWS_SPARSE) {
         pass.stored_rows = cb_between(1, SPARSE_PRODUCTS / width, system->stored.count + 1);
+        if (width > 1 && padded(width) * n <= MOST_INTERLEAVED) {
+            pass.interleaved = CB_TAKE(pool, double, 2 * padded(width) * n);
+        }
     } else if (!suits_kernels(system, width, true)) {
-        pass.tile_rows = cb_between(1, CACHED_VALUES * cb_smaller(width, 8) / n, MOST_TILE_ROWS);
+        /* GEMM copies all the vectors for each tile, so many of them want a taller one. */
+        pass.tile_rows =
+            cb_between(1, CACHED_VALUES * cb_smaller(width, GEMM_VECTORS) / n, MOST_TILE_ROWS);
         pass.tile = CB_TAKE(pool, double, (pass.tile_rows * n));
     }
     pass.functions = fastest_functions(system->stored.type);
-    pass.numbers = CB_TAKE(pool, size_t, pass.stored_rows + PAST_THE_END);
-    pass.by_vector = CB_TAKE(pool, double, (pass.stored_rows * width));
+    pass.raw = CB_TAKE(pool, double, (pass.stored_rows * padded(width)));
     pass.scaled = CB_TAKE(pool, double, (system->scales == NULL ? 0 : width) * n);
     pass.shifts = CB_TAKE(pool, double, width);
     pass.totals = CB_TAKE(pool, double, width);
@@ -57,6 +68,7 @@ typedef struct job {
     cb_visitor *visit;
     void *user;
     double *images;
+    size_t lanes; /* of vectors and images that are interleaved, or else 0 */
 } job;
 
 static void run_tile(const cb_pass *pass, const job *j, const cb_products *products) {
@@ -64,46 +76,107 @@ static void run_tile(const cb_pass *pass, const job *j, const cb_products *produ
     const int rows = (int)products->rows;
     const int width = (int)products->width;
     const double *tile = cb_system_tile(pass->system, products->first, products->rows, pass->tile);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, width, n, 1, tile, n, j->vectors,
-                (int)j->spacing, 0, products->values, width);
+    if (width == 1) { /* GEMM would copy the tile first */
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, rows, n, 1, tile, n, j->vectors, 1, 0,
+                    products->values, 1);
+    } else {
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, width, n, 1, tile, n, j->vectors,
+                    (int)j->spacing, 0, products->values, width);
+    }
     if (j->visit != NULL) {
         j->visit(j->user, products);
     }
-    if (j->images != NULL) {
+    if (j->images != NULL && width == 1) {
+        cblas_dgemv(CblasRowMajor, CblasTrans, rows, n, 1, tile, n, products->values, 1, 1,
+                    j->images, 1);
+    } else if (j->images != NULL) {
         cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, width, n, rows, 1, products->values,
                     width, tile, n, 1, j->images, n);
+    }
+}
+
+static void multiply(const cb_pass *pass, const job *j, const cb_picks *picks, size_t width) {
+    const size_t first = picks->numbers[0];
+    if (j->lanes > 0) {
+        cb_multiply_sparse(picks->rows, first, picks->count, j->vectors, j->lanes, pass->raw);
+    } else if (picks->rows->type == CB_ROWS_SPARSE) {
+        for (size_t k = 0; k < width; k++) {
+            cb_multiply_sparse(picks->rows, first, picks->count, j->vectors + k * j->spacing, 1,
+                               pass->raw + k * picks->count);
+        }
+    } else {
+        pass->functions->dot(picks, j->vectors, width, j->spacing, pass->raw);
+    }
+}
+
+static void accumulate(const cb_pass *pass, const job *j, const cb_picks *picks, size_t width) {
+    const size_t first = picks->numbers[0];
+    const size_t n = pass->system->columns;
+    if (j->lanes > 0) {
+        cb_accumulate_sparse(picks->rows, first, picks->count, pass->raw, j->lanes, j->images);
+    } else if (picks->rows->type == CB_ROWS_SPARSE) {
+        for (size_t k = 0; k < width; k++) {
+            cb_accumulate_sparse(picks->rows, first, picks->count, pass->raw + k * picks->count, 1,
+                                 j->images + k * n);
+        }
+    } else {
+        pass->functions->add(picks, pass->raw, width, n, j->images);
     }
 }
 
 static void run_stored(const cb_pass *pass, const job *j, const cb_products *products) {
     const cb_system *system = pass->system;
     const size_t width = products->width;
-    size_t *numbers = pass->numbers;
-    for (size_t i = 0; i < products->rows + PAST_THE_END; i++) {
+    size_t numbers[KERNEL_ROWS + PAST_THE_END]; /* of sparse rows, only the first counts */
+    for (size_t i = 0; i < CB_LENGTH(numbers); i++) {
         numbers[i] = cb_smaller(products->first + i, system->stored.count - 1);
     }
     const cb_picks picks = {&system->stored, numbers, products->rows, AHEAD};
-    const size_t at_once = system->stored.type == CB_ROWS_SPARSE ? 1 : width;
-    for (size_t k = 0; k < width; k++) {
-        double *column = pass->by_vector + k % at_once * picks.count;
-        if (k % at_once == 0) {
-            pass->functions->dot(&picks, j->vectors + k * j->spacing, at_once, j->spacing, column);
-        }
-        for (size_t i = 0; i < picks.count; i++) {
+    const size_t next_row = j->lanes > 0 ? j->lanes : 1;
+    const size_t next_vector = j->lanes > 0 ? 1 : picks.count;
+    multiply(pass, j, &picks, width);
+    for (size_t i = 0; i < picks.count; i++) {
+        const double scale = cb_row_scale(system, products->first + i);
+        for (size_t k = 0; k < width; k++) {
             products->values[i * width + k] =
-                (column[i] + pass->shifts[k]) * cb_row_scale(system, products->first + i);
+                (pass->raw[i * next_row + k * next_vector] + pass->shifts[k]) * scale;
         }
     }
     if (j->visit != NULL) {
         j->visit(j->user, products);
     }
-    for (size_t k = 0; j->images != NULL && k < width; k++) {
-        double *column = pass->by_vector;
-        for (size_t i = 0; i < picks.count; i++) {
-            column[i] = products->values[i * width + k] * cb_row_scale(system, products->first + i);
-            pass->totals[k] += column[i];
+    if (j->images == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < picks.count; i++) {
+        const double scale = cb_row_scale(system, products->first + i);
+        for (size_t k = 0; k < width; k++) {
+            const double factor = products->values[i * width + k] * scale;
+            pass->raw[i * next_row + k * next_vector] = factor;
+            pass->totals[k] += factor;
         }
-        pass->functions->add(&picks, column, 1, 0, j->images + k * system->columns);
+    }
+    accumulate(pass, j, &picks, width);
+}
+
+static void interleave(const cb_pass *pass, size_t width, job *j) {
+    const size_t n = pass->system->columns;
+    j->lanes = padded(width);
+    for (size_t column = 0; column < n; column++) {
+        for (size_t k = 0; k < j->lanes; k++) {
+            pass->interleaved[column * j->lanes + k] =
+                k < width ? j->vectors[k * j->spacing + column] : 0;
+        }
+    }
+    j->vectors = pass->interleaved;
+    j->images = j->images == NULL ? NULL : pass->interleaved + n * j->lanes;
+}
+
+static void separate(const job *j, size_t width, size_t n, double *images) {
+    for (size_t column = 0; column < n; column++) {
+        for (size_t k = 0; k < width; k++) {
+            images[k * n + column] = j->images[column * j->lanes + k];
+        }
     }
 }
 
@@ -147,14 +220,20 @@ void cb_pass_run(const cb_pass *pass, const double *vectors, size_t width, cb_vi
     const bool stored = suits_kernels(system, width, images != NULL);
     const size_t at_a_time = stored ? pass->stored_rows : pass->tile_rows;
     const double *operands = stored ? enter_view(pass, vectors, width) : vectors;
-    const job j = {operands, operands == vectors ? pass->spacing : n, visit, user, images};
+    job j = {operands, operands == vectors ? pass->spacing : n, visit, user, images, 0};
+    if (pass->interleaved != NULL && width > 1) {
+        interleave(pass, width, &j);
+    }
     if (images != NULL) {
-        memset(images, 0, width * n * sizeof *images);
+        memset(j.images, 0, cb_larger(width, j.lanes) * n * sizeof *images);
     }
     for (size_t first = 0; first < system->stored.count; first += at_a_time) {
         const size_t rows = cb_smaller(system->stored.count - first, at_a_time);
         const cb_products products = {first, rows, width, pass->products};
         (stored ? run_stored : run_tile)(pass, &j, &products);
+    }
+    if (images != NULL && j.lanes > 0) {
+        separate(&j, width, n, images);
     }
     if (images != NULL && stored) {
         leave_view(pass, width, images);

@@ -28,11 +28,11 @@ typedef struct cb_pass {
     /* Or, in place of tiles, the rows as they are stored: */
     size_t stored_rows;
     const cb_row_functions *functions;
-    size_t *numbers;   /* of the rows in hand */
-    double *by_vector; /* their products, as the kernel lays them out */
-    double *scaled;    /* the vectors times the column scales */
-    double *shifts;    /* each vector's product with the shared row */
-    double *totals;    /* each vector's sum of weights */
+    double *raw;         /* the products of the rows in hand, as the inner loop lays them out */
+    double *interleaved; /* the vectors and their images, for sparse rows; NULL if too large */
+    double *scaled;      /* the vectors times the column scales */
+    double *shifts;      /* each vector's product with the shared row */
+    double *totals;      /* each vector's sum of weights */
 } cb_pass;
 
 /* Takes room for up to `width` vectors. The caller checks the pool. */
