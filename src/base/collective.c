@@ -19,10 +19,7 @@ cb_status cb_first_failure(cb_context *context, cb_status mine) {
 }
 
 cb_status cb_stop_if_signalled(cb_context *context) {
-    if (cb_any(context, cb_is_signalled(context))) {
-        return cb_fail(context, CB_STOPPED, "stopped by a signal");
-    }
-    return CB_OK;
+    return cb_any(context, cb_is_signalled(context)) ? cb_fail_as_signalled(context) : CB_OK;
 }
 
 bool cb_any(const cb_context *context, bool mine) {

@@ -81,4 +81,9 @@ void cb_progress(cb_context *context, const char *task, double done);
 /* Local. */
 bool cb_is_signalled(const cb_context *context);
 
+/* Local, like cb_fail. */
+static inline cb_status cb_fail_as_signalled(cb_context *context) {
+    return cb_fail(context, CB_STOPPED, "stopped by a signal");
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/capacity.h"
 #include "base/collective.h"
 #include "data/limits.h"
+#include "data/pace.h"
 
 #include <float.h>
 #include <math.h>
@@ -56,7 +57,8 @@ static cb_status find_largest(cb_context *context, const cb_rows *rows, const do
     double *largest = CB_TAKE(pool, double, columns);
     double *buffer = CB_TAKE(pool, double, rows->type == CB_ROWS_SPARSE ? 0 : columns);
     CB_TRY(cb_pool_agree(context, pool, "the column sizes"));
-    for (size_t i = 0; i < rows->count; i++) {
+    cb_pace pace = cb_pace_over(context, "checking the columns", rows);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
         const double *values = cb_row_doubles(rows, i, buffer);
         const double scale = row_scales == NULL ? 1 : row_scales[i];
         const size_t length = cb_row_length(rows, i);
@@ -68,7 +70,7 @@ static cb_status find_largest(cb_context *context, const cb_rows *rows, const do
     }
     cb_allreduce(context, largest, columns, MPI_DOUBLE, MPI_MAX);
     *found = largest;
-    return CB_OK;
+    return cb_stop_if_signalled(context);
 }
 
 static cb_status refuse(cb_context *context, const cb_data_options *options, cb_phrase column,

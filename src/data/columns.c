@@ -4,6 +4,7 @@
 
 #include "base/capacity.h"
 #include "base/collective.h"
+#include "data/pace.h"
 
 #include <float.h>
 #include <math.h>
@@ -53,8 +54,10 @@ static inline void add(const summing *work, bool is_first, size_t j, double valu
 
 static inline void sum_shard(const summing *work, bool is_first) {
     const cb_rows *rows = &work->shard->rows;
+    cb_pace pace = cb_pace_over(work->context,
+                                is_first ? "finding the means" : "finding the deviations", rows);
     if (rows->type != CB_ROWS_SPARSE) {
-        for (size_t i = 0; i < rows->count; i++) {
+        for (size_t i = 0; cb_goes_on(&pace, i); i++) {
             const double *values = cb_row_doubles(rows, i, work->buffer);
             for (size_t j = 0; j < rows->columns; j++) {
                 add(work, is_first, j, values[j], 1);
@@ -62,8 +65,10 @@ static inline void sum_shard(const summing *work, bool is_first) {
         }
         return;
     }
-    for (size_t k = 0; k < rows->starts[rows->count]; k++) {
-        add(work, is_first, rows->indices[k], ((const double *)rows->values)[k], 1);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
+        for (size_t k = rows->starts[i]; k < rows->starts[i + 1]; k++) {
+            add(work, is_first, rows->indices[k], ((const double *)rows->values)[k], 1);
+        }
     }
     /* One rank speaks for all the zeros that are not stored. */
     for (size_t j = 0; work->context->rank == 0 && j < rows->columns; j++) {
@@ -151,5 +156,5 @@ cb_status cb_summarise_columns(cb_context *context, const cb_shard *shard, bool 
     if (!with_deviations) {
         summary->deviations = NULL;
     }
-    return CB_OK;
+    return cb_stop_if_signalled(context);
 }

@@ -3,6 +3,7 @@
 #include "base/collective.h"
 #include "base/random.h"
 #include "data/generator_spec.h"
+#include "data/pace.h"
 #include "data/stack.h"
 
 #include <inttypes.h>
@@ -87,10 +88,8 @@ static void fill(cb_context *context, const generator *self, cb_raw_system *raw)
     if (y != NULL) {
         fill_solution(self);
     }
-    for (size_t i = 0; i < rows->count; i++) {
-        if (i % 256 == 0) {
-            cb_progress(context, "generating", (double)i / (double)rows->count);
-        }
+    cb_pace pace = cb_pace_over(context, "generating", rows);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
         const uint64_t row = (uint64_t)raw->x.first_row + i;
         double *values = (double *)rows->values + i * rows->columns;
         fill_row(self, row, values);
@@ -184,6 +183,7 @@ static cb_status generate_rows(cb_context *context, const cb_data_options *optio
             self->listed != NULL ? sqrt(self->listed[j]) : pow((double)(j + 1), -spec->decay / 2);
     }
     fill(context, self, raw);
+    CB_TRY(cb_stop_if_signalled(context));
     bool is_finite = false; /* if not, preprocessing refuses the range */
     return cb_raw_checksum(context, raw, &is_finite);
 }

@@ -2,6 +2,7 @@
 
 #include "base/collective.h"
 #include "data/limits.h"
+#include "data/pace.h"
 #include "data/raw.h"
 
 #include <math.h>
@@ -119,9 +120,11 @@ static cb_status check_range(cb_context *context, const cb_data_options *options
 }
 
 /* `norms` become the divisors. A zero row stays as it is. */
-static void normalise(cb_system *system, double *norms, double negligible, double *row_scales) {
+static void normalise(cb_context *context, cb_system *system, double *norms, double negligible,
+                      double *row_scales) {
     const size_t columns = system->columns;
-    for (size_t i = 0; i < system->stored.count; i++) {
+    cb_pace pace = cb_pace_over(context, "normalizing the rows", &system->stored);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
         const bool is_zero = norms[i] <= negligible;
         norms[i] = is_zero ? 1 : norms[i];
         system->norms2[i] = is_zero ? 0 : 1;
@@ -152,7 +155,8 @@ static cb_status measure(cb_context *context, const cb_data_options *options, cb
         add_to(&offsets, system->offsets[j] * system->offsets[j]);
     }
     double longest = 0;
-    for (size_t i = 0; i < rows->count; i++) {
+    cb_pace pace = cb_pace_over(context, "measuring the rows", rows);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
         const length row = row_length(system, i, offsets, buffer);
         system->norms2[i] = row.square;
         longest = isnan(row.norm) ? INFINITY : fmax(longest, row.norm);
@@ -160,13 +164,15 @@ static cb_status measure(cb_context *context, const cb_data_options *options, cb
             divisors[i] = row.norm;
         }
     }
+    CB_TRY(cb_stop_if_signalled(context));
     cb_allreduce(context, &longest, 1, MPI_DOUBLE, MPI_MAX);
     CB_TRY(check_range(context, options, longest));
     if (options->normalize_rows) {
         const bool can_cancel = (options->center || options->standardize) && !options->intercept;
-        normalise(system, divisors, can_cancel ? ROUNDING * longest : 0x1p-1022, row_scales);
+        normalise(context, system, divisors, can_cancel ? ROUNDING * longest : 0x1p-1022,
+                  row_scales);
     }
-    return CB_OK;
+    return cb_stop_if_signalled(context);
 }
 
 cb_status cb_measure_rows(cb_context *context, const cb_data_options *options, cb_system *system,

@@ -4,6 +4,7 @@
 #include "data/column_range.h"
 #include "data/limits.h"
 #include "data/norms.h"
+#include "data/pace.h"
 
 #include <math.h>
 #include <string.h>
@@ -81,8 +82,9 @@ static double centred(const cb_column_summary *columns, size_t j, double value) 
     return value - columns->means[j] - columns->residues[j];
 }
 
-static void map_doubles(const cb_preprocessing *fit, const cb_rows *rows) {
-    for (size_t i = 0; i < rows->count; i++) {
+static void map_doubles(cb_context *context, const cb_preprocessing *fit, const cb_rows *rows) {
+    cb_pace pace = cb_pace_over(context, "preprocessing", rows);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
         double *row = (double *)rows->values + i * rows->columns;
         for (size_t j = 0; j < rows->columns; j++) {
             const double value = fit->x.means == NULL ? row[j] : centred(&fit->x, j, row[j]);
@@ -94,7 +96,7 @@ static void map_doubles(const cb_preprocessing *fit, const cb_rows *rows) {
 /* Sparse values are doubles, so they are divided outright. A column without a zero is centred
  * outright too, which fills in nothing. Only there can a mean dwarf the spread, so what is left to
  * the offsets loses few digits. */
-static void map_sparse(const cb_context *context, const cb_preprocessing *fit, cb_system *system) {
+static void map_sparse(cb_context *context, const cb_preprocessing *fit, cb_system *system) {
     const cb_rows *rows = &system->stored;
     const double full = (double)system->rows;
     double *counts = system->offsets; /* until the offsets replace them */
@@ -102,10 +104,14 @@ static void map_sparse(const cb_context *context, const cb_preprocessing *fit, c
         cb_count_entries(context, rows, counts);
     }
     double *values = rows->values;
-    for (size_t k = 0; k < rows->starts[rows->count]; k++) {
-        const size_t j = rows->indices[k];
-        const bool is_outright = counts != NULL && counts[j] == full;
-        values[k] = (is_outright ? centred(&fit->x, j, values[k]) : values[k]) / fit->divisors[j];
+    cb_pace pace = cb_pace_over(context, "preprocessing", rows);
+    for (size_t i = 0; cb_goes_on(&pace, i); i++) {
+        for (size_t k = rows->starts[i]; k < rows->starts[i + 1]; k++) {
+            const size_t j = rows->indices[k];
+            const bool is_outright = counts != NULL && counts[j] == full;
+            values[k] =
+                (is_outright ? centred(&fit->x, j, values[k]) : values[k]) / fit->divisors[j];
+        }
     }
     for (size_t j = 0; counts != NULL && j < rows->columns; j++) {
         system->offsets[j] = counts[j] == full ? 0 : fit->x.means[j] / fit->divisors[j];
@@ -131,13 +137,13 @@ static cb_status map_columns(cb_context *context, const cb_preprocessing *fit, c
     }
     CB_TRY(cb_pool_agree(context, &system->pool, "preprocessing"));
     if (type == CB_ROWS_DOUBLE) {
-        map_doubles(fit, &system->stored);
+        map_doubles(context, fit, &system->stored);
     } else if (type == CB_ROWS_SPARSE) {
         map_sparse(context, fit, system);
     } else {
         map_by_view(fit, system);
     }
-    return CB_OK;
+    return cb_stop_if_signalled(context);
 }
 
 /* Spreads the rows into their spare column, the last row first. */

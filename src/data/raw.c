@@ -1,6 +1,7 @@
 #include "data/raw.h"
 
 #include "base/collective.h"
+#include "data/pace.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,7 +102,8 @@ static cb_status tally_shard(cb_context *context, const cb_shard *shard, uint64_
         for (size_t byte = 0; byte < CB_LENGTH(tables.bytes); byte++) {
             tables.bytes[byte] = hash_value((double)byte);
         }
-        for (size_t i = 0; i < rows->count; i++) {
+        cb_pace pace = cb_pace_over(context, "taking the checksum", rows);
+        for (size_t i = 0; cb_goes_on(&pace, i); i++) {
             sum->checksum += hash_index((uint64_t)shard->first_row + i, ROW_SEED) *
                              hash_row(rows, i, &tables, sum);
         }
@@ -114,6 +116,7 @@ cb_status cb_raw_checksum(cb_context *context, cb_raw_system *raw, bool *is_fini
     tally sum = {0};
     CB_TRY(tally_shard(context, &raw->x, 0, &sum));
     CB_TRY(tally_shard(context, &raw->y, FIRST_Y_COLUMN, &sum));
+    CB_TRY(cb_stop_if_signalled(context));
     cb_allreduce(context, &sum, 2, MPI_UINT64_T, MPI_SUM);
     raw->checksum = sum.checksum;
     *is_finite = sum.not_finite == 0;

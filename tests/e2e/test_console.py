@@ -1,5 +1,6 @@
 """Standard error: the progress line, and what the program says about how it was started."""
 
+import gzip
 import os
 import pty
 import re
@@ -41,6 +42,27 @@ def test_a_terminal_gets_one_line_with_the_time_left(ranks):
         assert command.finish().returncode == 75
     os.close(device)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_long_file_tells_the_time_left_and_stops_at_a_signal(tmp_path, ranks):
+    if ranks > 1 and not is_open_mpi_4():
+        pytest.skip("the first line of a log takes seconds")
+    rows, archive = tmp_path / "rows.svm.gz", tmp_path / "a.h5"
+    member = gzip.compress(b"1 1:2 2:1\n2 1:1 3:5\n" * 50_000)
+    rows.write_bytes(member * 2000)
+    line = ["run", rows, "--batch", 2, "--steps", 2, "-o", archive, "--resume"]
+    terminal, device = pty.openpty()
+    with started(*line, ranks=ranks, stderr=device, env=os.environ | {"TERM": "xterm"}) as command:
+        read_until(terminal, rb"counting the rows: \d+%, [\d.]+ \w+ left")
+        command.signal_ranks(signal.SIGUSR1)
+        read_until(terminal, b"stopped by a signal")
+        assert command.finish().returncode == 75
+    os.close(device)
+    os.close(terminal)
+    assert list(tmp_path.iterdir()) == [rows]
+    rows.write_bytes(member)
+    assert result(*line)["status"] == "complete"
 
 
 def test_a_log_gets_no_control_characters_and_few_lines(tmp_path):

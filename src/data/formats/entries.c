@@ -109,6 +109,7 @@ static cb_status route_all(router *route, cb_entry_reader next, void *reader) {
             has_more = count > 0;
         }
         CB_TRY(cb_agree(context, status));
+        CB_TRY(cb_stop_if_signalled(context));
         if (!cb_any(context, has_more)) {
             return CB_OK;
         }
@@ -186,6 +187,9 @@ static cb_status deliver_kept(router *route) {
         group.values[at] = route->kept[k].value;
     }
     for (size_t i = 0; i < rows; i++) {
+        if (cb_is_signalled(sink->context)) {
+            return cb_fail_as_signalled(sink->context);
+        }
         const size_t start = group.starts[i];
         CB_TRY(deliver_row(sink, sink->first_row + (int64_t)i, group.columns + start,
                            group.values + start, group.starts[i + 1] - start, route->kept));

@@ -199,6 +199,9 @@ static cb_status read_slabs(slab_reader *reader, cb_sink *sink, cb_pool *pool) {
     for (int64_t row = sink->first_row; row < sink->end_row;) {
         const size_t done = (size_t)(row - sink->first_row);
         cb_progress(reader->context, "reading", (double)done / (double)rows);
+        if (cb_is_signalled(reader->context)) {
+            return cb_fail_as_signalled(reader->context);
+        }
         const int64_t edge = (row / step + 1) * step;
         const size_t count = (size_t)((edge < sink->end_row ? edge : sink->end_row) - row);
         CB_TRY(read_slab(reader, row, count, memory != NULL ? memory + done * row_bytes : slab));

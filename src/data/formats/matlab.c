@@ -6,6 +6,7 @@
 #include "data/formats/hdf5_file.h"
 
 #include <libgen.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -150,6 +151,8 @@ typedef struct sparse_reader {
 } sparse_reader;
 
 static cb_status move_window(sparse_reader *reader) {
+    const double share = (double)reader->source->entries / reader->context->ranks;
+    cb_progress(reader->context, "reading", fdim(1, (double)(reader->end - reader->next) / share));
     reader->window_start = reader->next;
     reader->window_end = reader->end - reader->next < WINDOW ? reader->end : reader->next + WINDOW;
     const hsize_t count = (hsize_t)(reader->window_end - reader->window_start);

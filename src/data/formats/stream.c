@@ -12,8 +12,8 @@
 enum {
     BUFFER_SIZE = 1 << 17,
     LOOK_AHEAD = 1 << 26,
-    LARGEST_READ = 1 << 30,
-    GZIP_WRAPPER = 16 /* added to zlib's window bits */
+    LARGEST_READ = 1 << 22, /* between two looks for a signal */
+    GZIP_WRAPPER = 16       /* added to zlib's window bits */
 };
 
 typedef enum packing {
@@ -237,9 +237,16 @@ int64_t cb_stream_tell(const cb_stream *stream) {
     return stream->position;
 }
 
+double cb_stream_share_unpacked(const cb_stream *stream) {
+    return (double)lseek(stream->file, 0, SEEK_CUR) / (double)stream->file_size;
+}
+
 cb_status cb_stream_read(cb_stream *stream, void *bytes, size_t size, size_t *got) {
     *got = 0;
     while (*got < size) {
+        if (cb_is_signalled(stream->context)) {
+            return cb_fail_as_signalled(stream->context);
+        }
         char *rest = (char *)bytes + *got;
         const size_t wanted = cb_smaller(size - *got, LARGEST_READ);
         size_t count = 0;

@@ -22,7 +22,11 @@ int64_t cb_stream_size(const cb_stream *stream);
 /* The offset of the next byte to be read, counted in unpacked bytes. */
 int64_t cb_stream_tell(const cb_stream *stream);
 
-/* `*got` is less than `size` only at the end. There is no buffer here, so read large pieces. */
+/* How far into a compressed file the unpacking has come, from 0 to 1. */
+double cb_stream_share_unpacked(const cb_stream *stream);
+
+/* `*got` is less than `size` only at the end. There is no buffer here, so read large pieces. After
+ * a signal it fails with CB_STOPPED, as a seek that unpacks does. */
 cb_status cb_stream_read(cb_stream *stream, void *bytes, size_t size, size_t *got);
 
 /* Stops at the end if `offset` lies past it. Free in a plain file. A compressed one is unpacked up

@@ -7,6 +7,8 @@ enum {
     ENTRIES_PER_RANK = 32
 };
 
+static const int64_t BYTES_BETWEEN_REPORTS = 1 << 18;
+
 /* One rank's part: the lines that start from `start` up to `limit`. Lines and rows are counted from
  * `start`, since nobody knows yet how many came before. */
 typedef struct byte_range {
@@ -28,7 +30,14 @@ static void scan(cb_context *context, const cb_source *source, const cb_row_inde
     int marked = 0;
     cb_lines lines;
     cb_lines_open(&lines, context, source, start);
-    while (lines.next.offset < mine->limit) {
+    for (int64_t report_at = 0; lines.next.offset < mine->limit;) {
+        if (lines.next.offset >= report_at) {
+            report_at = lines.next.offset + BYTES_BETWEEN_REPORTS;
+            cb_progress(context, "counting the rows",
+                        mine->limit == INT64_MAX ? cb_stream_share_unpacked(source->stream)
+                                                 : (double)(lines.next.offset - start.offset) /
+                                                       (double)(mine->limit - start.offset));
+        }
         while (marked < ENTRIES_PER_RANK && marked * spacing <= lines.next.offset - start.offset) {
             mine->entries[marked++] = (cb_index_entry){lines.next, mine->rows};
         }
@@ -166,6 +175,12 @@ void cb_cursor_open(cb_cursor *cursor, cb_context *context, const cb_source *sou
 bool cb_cursor_next(cb_cursor *cursor) {
     cb_lines *lines = &cursor->lines;
     while (cursor->row + 1 < cursor->end_row) {
+        if (lines->next.offset >= cursor->report_at && cursor->row + 1 >= cursor->first_row) {
+            cursor->report_at = lines->next.offset + BYTES_BETWEEN_REPORTS;
+            cb_progress(lines->context, "reading",
+                        (double)(cursor->row + 1 - cursor->first_row) /
+                            (double)(cursor->end_row - cursor->first_row));
+        }
         if (!cb_lines_next(lines)) {
             return cb_lines_refuse(lines, "the file has changed while it was being read");
         }

@@ -58,6 +58,7 @@ typedef struct cb_cursor {
     int64_t row;
     int64_t first_row;
     int64_t end_row;
+    int64_t report_at; /* the offset from which progress is next told */
     const cb_row_index *index;
 } cb_cursor;
 
