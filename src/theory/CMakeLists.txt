@@ -33,6 +33,7 @@ target_sources(critbatch_core PRIVATE
   predictor/subspace.c
   predictor/test_loss.c
   predictor/tune.c
+  stats/direct.c
   stats/endless.c
   stats/exact.c
   stats/factor.c
@@ -42,7 +43,11 @@ target_sources(critbatch_core PRIVATE
   stats/matrix_free.c
   stats/mean_squares.c
   stats/passes.c
+  stats/pseudoinverse.c
   stats/radius.c
+  stats/row_gram.c
+  stats/sketch.c
+  stats/smaller_gram.c
   stats/solution.c
   stats/spectrum.c
   stats/stats.c

@@ -241,13 +241,6 @@ def test_a_wide_system_of_low_rank_leaves_nothing_to_estimate(tmp_path):
     assert error <= stats["trace_h2_stderr"] < 1e-9 * stats["trace_h2"]
 
 
-def test_a_solution_that_did_not_converge_is_flagged(tmp_path):
-    x = np.zeros((400, 4200))
-    np.fill_diagonal(x, np.logspace(0, -7, 400))
-    output = result("stats", *saved_sparse(tmp_path, x, np.ones(400)))
-    assert "LSQR" in warnings_of(output, "solution_unconverged")[0]
-
-
 @pytest.mark.parametrize(
     ("change", "options", "warns"),
     [

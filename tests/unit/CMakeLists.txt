@@ -22,6 +22,6 @@ endforeach()
 
 # It passes 8-wide vectors between inlined functions without AVX-512, which GCC remarks on.
 target_compile_options(test_kernels PRIVATE -Wno-psabi)
-foreach(name test_mpi_api test_mpi_execute test_option_table)
+foreach(name test_mpi_api test_mpi_execute test_mpi_stopping test_option_table)
   target_link_libraries(${name} PRIVATE critbatch)
 endforeach()

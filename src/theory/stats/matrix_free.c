@@ -1,10 +1,13 @@
 /* The route that only multiplies by X. Lanczos gives λ₁. Its first vectors nearly span the leading
  * eigenvectors, so traces are summed exactly over them, and random probes need only estimate the
- * flat remainder, where they do well. */
+ * flat remainder, where they do well. Very wide sparse rows take XXᵀ/m in place of H. */
+#include "base/capacity.h"
 #include "base/collective.h"
 #include "base/random.h"
 #include "data/pass.h"
+#include "theory/stats/forecast.h"
 #include "theory/stats/parts.h"
+#include "theory/stats/row_gram.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,7 +18,8 @@ enum {
     MOST_KEPT = 48,
     LEAST_STEP_LIMIT = 64,
     MOST_LANCZOS_STEPS = 300,
-    DENSE_BLOCK = 8, /* probes that share a pass over dense rows */
+    BLOCK = CB_ROW_GRAM_WIDTH, /* probes that share a pass */
+    COLUMNS_PER_ROW = 4,       /* from which XXᵀ takes less memory than H */
     LEAST_PROBES = 32,
     MOST_PROBES = 1024
 };
@@ -30,7 +34,9 @@ static const double ROUNDING_ERROR = 1e-12; /* of a trace, however little is lef
 
 typedef struct work {
     const cb_system *system;
-    cb_pass single; /* for one vector */
+    size_t length;    /* of a vector */
+    double *row_gram; /* its room, where it stands in for H and the passes */
+    cb_pass single;   /* for one vector */
     cb_pass pass;
     size_t block;  /* vectors probed in one pass */
     size_t copies; /* of each: with y, the second is weighted by ‖y‖² */
@@ -43,11 +49,12 @@ typedef struct work {
     double *vectors;
     double *images;
     double *previous;
-    bool settled; /* λ₁, before the steps ran out */
+    double of_basis[2]; /* the sums of its samples, which Lanczos finds but for second copies */
+    bool settled;       /* λ₁, before the steps ran out */
 } work;
 
 static void project_out(const work *w, const double *basis, size_t count, double *vector) {
-    const int n = (int)w->system->columns;
+    const int n = (int)w->length;
     cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)count, n, 1, basis, n, vector, 1, 0, w->parts, 1);
     cblas_dgemv(CblasRowMajor, CblasTrans, (int)count, n, -1, basis, n, w->parts, 1, 1, vector, 1);
 }
@@ -56,6 +63,25 @@ static void project_out(const work *w, const double *basis, size_t count, double
 static void deflate(const work *w, double *vector) {
     project_out(w, w->basis, w->kept, vector);
     project_out(w, w->known, w->known_count, vector);
+}
+
+static void multiply(const cb_context *context, work *w, size_t count, cb_visitor *visit) {
+    if (w->row_gram != NULL) {
+        cb_row_gram_multiply(context, w->system, w->vectors, count, w->row_gram, w->images);
+    } else {
+        cb_pass_run(count == 1 ? &w->single : &w->pass, w->vectors, count, visit, w, w->images);
+    }
+    cb_sum(context, w->images, count * w->length);
+}
+
+/* This rank's term of the sample for the curved noise, from an image under XXᵀ/m. */
+static double weigh_rows(const cb_system *system, const double *image) {
+    const double *own = image + system->first_row;
+    double sum = 0;
+    for (size_t i = 0; i < system->stored.count; i++) {
+        sum += cb_y_norm2(system, i) * own[i] * own[i];
+    }
+    return sum;
 }
 
 static double largest_ritz_value(const double *diagonal, const double *beside, size_t order) {
@@ -70,7 +96,7 @@ static double largest_ritz_value(const double *diagonal, const double *beside, s
 /* Once the basis is full, the plain three-term recurrence goes on: losing orthogonality only
  * repeats Ritz values that have converged. */
 static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
-    const size_t n = w->system->columns;
+    const size_t n = w->length;
     double diagonal[MOST_LANCZOS_STEPS];
     double beside[MOST_LANCZOS_STEPS];
     cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 0), 0, w->images, n);
@@ -81,15 +107,20 @@ static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
     /* Known eigenvectors are kept out only while the basis grows. */
     const size_t limit = w->known_count > 0 ? w->room : affordable;
     *lambda_max = 0;
+    cb_forecast forecast = {0};
     for (size_t step = 0; step < limit && !w->settled; step++) {
-        cb_progress(context, "finding the largest eigenvalue", (double)step / (double)limit);
+        cb_progress(context, "finding the largest eigenvalue",
+                    fmin(forecast.done, (double)step / (double)w->room));
         memcpy(w->previous, w->vectors, n * sizeof *w->previous);
         for (size_t j = 0; j < n; j++) {
             w->vectors[j] = w->images[j] / norm;
         }
         cb_broadcast(context, w->vectors, n * sizeof *w->vectors);
-        cb_pass_run(&w->single, w->vectors, 1, NULL, NULL, w->images);
-        cb_sum(context, w->images, n);
+        multiply(context, w, 1, NULL);
+        if (w->kept < w->room) {
+            w->of_basis[0] += cb_dot(w->images, w->images, n);
+            w->of_basis[1] += w->row_gram != NULL ? weigh_rows(w->system, w->images) : 0;
+        }
         diagonal[step] = cb_dot(w->vectors, w->images, n);
         cblas_daxpy((int)n, -diagonal[step], w->vectors, 1, w->images, 1);
         cblas_daxpy((int)n, -norm, w->previous, 1, w->images, 1);
@@ -101,6 +132,8 @@ static cb_status run_lanczos(cb_context *context, work *w, double *lambda_max) {
 
         const double before = *lambda_max;
         *lambda_max = largest_ritz_value(diagonal, beside, step + 1);
+        cb_forecast_steps(&forecast, (double)step + 1, 1 - before / *lambda_max, SETTLED,
+                          (double)limit);
         const bool settled = w->kept == w->room && *lambda_max - before <= SETTLED * *lambda_max;
         CB_TRY(cb_stop_if_signalled(context));
         w->settled = cb_any(context, settled || norm <= EXHAUSTED * *lambda_max);
@@ -141,67 +174,74 @@ static void weigh_second_copies(void *user, const cb_products *products) {
 /* Adds the first `count` vectors to the tallies, in units of λ₁² so that no square overflows. */
 static cb_status measure(cb_context *context, work *w, size_t count, bool random, double unit,
                          tally *tallies) {
-    const size_t n = w->system->columns;
-    const bool with_y = w->copies == 2;
-    cb_progress(context, "estimating tr H^2", NAN);
-    if (with_y) {
+    const size_t n = w->length;
+    const bool doubled = w->copies == 2;
+    if (doubled) {
         memcpy(w->vectors + count * n, w->vectors, count * n * sizeof *w->vectors);
     }
-    cb_pass_run(&w->pass, w->vectors, count * w->copies, with_y ? weigh_second_copies : NULL, w,
-                w->images);
-    cb_sum(context, w->images, count * w->copies * n);
-    for (size_t copy = 0; copy < w->copies; copy++) {
+    multiply(context, w, count * w->copies, doubled ? weigh_second_copies : NULL);
+    double samples[2][BLOCK] = {{0}};
+    for (size_t k = 0; k < count; k++) {
+        const double *image = w->images + k * n;
+        samples[0][k] = cb_dot(image, image, n);
+        samples[1][k] = w->row_gram != NULL ? weigh_rows(w->system, image)
+                        : doubled           ? cb_dot(image, image + count * n, n)
+                                            : 0;
+    }
+    cb_sum(context, samples[1], w->row_gram != NULL ? count : 0);
+    for (size_t which = 0; which < 2; which++) {
         for (size_t k = 0; k < count; k++) {
-            const double *weighted = w->images + (copy * count + k) * n;
-            const double sample = cb_dot(w->images + k * n, weighted, n) / unit;
             if (random) {
-                add_sample(&tallies[copy], sample);
+                add_sample(&tallies[which], samples[which][k] / unit);
             } else {
-                tallies[copy].exact += sample;
+                tallies[which].exact += samples[which][k] / unit;
             }
         }
     }
     return cb_stop_if_signalled(context);
 }
 
-static void draw_signs(uint64_t probe, double *vector, size_t count) {
-    const uint64_t key = cb_random_key(0, CB_RANDOM_PROBES, 1);
-    uint64_t bits = 0;
-    for (size_t j = 0; j < count; j++) {
-        bits = j % 64 == 0 ? cb_philox(key, j / 64, probe).low : bits >> 1;
-        vector[j] = 1 - 2 * (double)(bits & 1);
-    }
-}
-
 static cb_status estimate_traces(cb_context *context, work *w, double known, cb_stats *stats,
                                  cb_curved_noise *noise) {
-    const size_t n = w->system->columns;
+    static const char *const task = "estimating tr H^2";
+    const size_t n = w->length;
     const double unit = stats->lambda_max * stats->lambda_max;
     tally tallies[2] = {{.exact = known / unit}};
-    for (size_t first = 0; first < w->kept; first += w->block) {
+    const size_t again = w->copies == 2 ? w->kept : 0;
+    if (again == 0) {
+        cb_sum(context, &w->of_basis[1], 1);
+        tallies[0].exact += w->of_basis[0] / unit;
+        tallies[1].exact += w->of_basis[1] / unit;
+    }
+    for (size_t first = 0; first < again; first += w->block) {
+        cb_progress(context, task, (double)first / (double)(again + LEAST_PROBES));
         const size_t count = cb_smaller(w->kept - first, w->block);
         memcpy(w->vectors, w->basis + first * n, count * n * sizeof *w->vectors);
         CB_TRY(measure(context, w, count, false, unit, tallies));
     }
+    double needed = LEAST_PROBES;
     for (size_t probes = 0; probes < MOST_PROBES;) {
+        cb_progress(context, task, (double)(again + probes) / ((double)again + needed));
         for (size_t k = 0; k < w->block; k++) {
-            draw_signs(probes++, w->vectors + k * n, n);
+            cb_draw_signs(probes++, w->vectors + k * n, n);
             deflate(w, w->vectors + k * n);
         }
         CB_TRY(measure(context, w, w->block, true, unit, tallies));
         /* At the same counts for any block, so that dense and sparse rows agree. */
-        if (probes >= LEAST_PROBES && probes % DENSE_BLOCK == 0 &&
-            cb_any(context, standard_error(&tallies[0]) <=
-                                WANTED_STDERR * (tallies[0].exact + tallies[0].mean))) {
+        if (probes % BLOCK != 0) {
+            continue;
+        }
+        const double excess =
+            standard_error(&tallies[0]) / (WANTED_STDERR * (tallies[0].exact + tallies[0].mean));
+        if (probes >= LEAST_PROBES && cb_any(context, excess <= 1)) {
             break;
         }
+        needed = fmin(fmax(LEAST_PROBES, (double)probes * excess * excess + BLOCK), MOST_PROBES);
     }
     stats->trace_h2 = unit * (tallies[0].exact + tallies[0].mean);
     stats->trace_h2_stderr = unit * standard_error(&tallies[0]);
-    if (w->copies == 2) {
-        noise->value = unit * (tallies[1].exact + tallies[1].mean);
-        noise->stderr_of_value = unit * standard_error(&tallies[1]);
-    }
+    noise->value = unit * (tallies[1].exact + tallies[1].mean);
+    noise->stderr_of_value = unit * standard_error(&tallies[1]);
     return CB_OK;
 }
 
@@ -209,19 +249,30 @@ static cb_status estimate_traces(cb_context *context, work *w, double known, cb_
 static cb_status estimate(cb_context *context, work *w, double known, cb_stats *stats,
                           cb_curved_noise *noise) {
     const cb_system *system = w->system;
-    const size_t n = system->columns;
-    const bool blocked = system->stored.type != CB_ROWS_SPARSE && n <= KEPT_VALUES / MOST_KEPT;
-    w->block = cb_any(context, !blocked) ? 1 : DENSE_BLOCK;
-    w->room = cb_between(LEAST_KEPT, KEPT_VALUES / n, MOST_KEPT);
+    w->room = cb_between(LEAST_KEPT, KEPT_VALUES / system->columns, MOST_KEPT);
+    const bool is_very_wide = w->room < MOST_KEPT;
+    const bool by_rows = is_very_wide && w->known_count == 0 &&
+                         system->stored.type == CB_ROWS_SPARSE &&
+                         (size_t)system->rows <= system->columns / COLUMNS_PER_ROW;
+    const size_t n = w->length = by_rows ? (size_t)system->rows : system->columns;
+    w->block = !is_very_wide || (by_rows && w->room >= BLOCK) ? BLOCK : 1;
     cb_pool pool = {0};
-    w->single = cb_pass_take(&pool, system, 1);
-    w->pass = cb_pass_take(&pool, system, w->block * w->copies);
+    if (by_rows) {
+        w->copies = 1;
+        w->row_gram = cb_row_gram_take(&pool, system, w->block);
+    } else {
+        w->single = cb_pass_take(&pool, system, 1);
+        w->pass = cb_pass_take(&pool, system, w->block * w->copies);
+    }
     w->basis = CB_TAKE(&pool, double, (w->room * n));
     w->parts = CB_TAKE(&pool, double, cb_larger(w->room, w->known_count));
     const size_t values = w->block * w->copies * n;
     w->vectors = CB_TAKE(&pool, double, 2 * values); /* one block, to earn huge pages sooner */
     w->previous = CB_TAKE(&pool, double, n);
-    cb_status status = cb_pool_agree(context, &pool, "the Lanczos vectors");
+    cb_status status = cb_check_capacity(context, pool.wanted_bytes, "the Lanczos vectors");
+    if (status == CB_OK) {
+        status = cb_pool_agree(context, &pool, "the Lanczos vectors");
+    }
     if (status == CB_OK) {
         w->images = w->vectors + values;
         status = run_lanczos(context, w, &stats->lambda_max);

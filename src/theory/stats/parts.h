@@ -48,18 +48,27 @@ cb_status cb_radius_direction(cb_context *context, const cb_factor *factor, doub
 cb_status cb_radius_along(cb_context *context, const cb_system *system, const double *direction,
                           double *radius2);
 
-/* The solution, from the factor and the basis, or from products with X alone. */
+/* The solution, from the factor and the basis, or for a system too wide for those. */
 cb_status cb_solve_factored(cb_context *context, const cb_system *system, const cb_factor *factor,
                             cb_stats *stats);
 cb_status cb_solve_wide(cb_context *context, const cb_system *system, cb_stats *stats);
+
+/* Fails if not even the least memory of cb_solve_wide is there, which should be known early. */
+cb_status cb_check_wide_solution(cb_context *context, const cb_system *system);
+
+/* Those that are stored, on all ranks. */
+double cb_count_all_entries(const cb_context *context, const cb_system *system);
+
+/* Local. Random signs, the same on every rank. */
+void cb_draw_signs(uint64_t probe, double *vector, size_t count);
 
 /* How many passes over all the shards make about `visits` visits to an entry. */
 size_t cb_passes_within(const cb_context *context, const cb_system *system, double visits);
 
 /* Sets the zeroed `squares` to each column's mean square about its centre, or about 0 for NULL.
  * `row` is room for one. Every rank gets the same bits. */
-void cb_mean_squares(const cb_context *context, const cb_system *system, const double *centres,
-                     double *row, double *squares);
+cb_status cb_mean_squares(cb_context *context, const cb_system *system, const double *centres,
+                          double *row, double *squares);
 
 /* Warns if one direction holds nearly all of tr H and standardizing would change that. */
 cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const cb_stats *stats);

@@ -1,13 +1,25 @@
-/* How many passes over the rows an iteration may take. */
+/* What iterations over the rows share: their size, their length and their random vectors. */
 #include "base/collective.h"
+#include "base/random.h"
+#include "data/shard.h"
 #include "theory/stats/parts.h"
 
-size_t cb_passes_within(const cb_context *context, const cb_system *system, double visits) {
+double cb_count_all_entries(const cb_context *context, const cb_system *system) {
     const cb_rows *rows = &system->stored;
-    double entries = (double)rows->count * (double)rows->columns;
-    if (rows->type == CB_ROWS_SPARSE && rows->count > 0) {
-        entries = (double)rows->starts[rows->count];
-    }
+    double entries = rows->count > 0 ? (double)cb_row_start(rows, rows->count) : 0;
     cb_sum(context, &entries, 1);
-    return (size_t)(visits / (entries + (double)system->columns));
+    return entries;
+}
+
+size_t cb_passes_within(const cb_context *context, const cb_system *system, double visits) {
+    return (size_t)(visits / (cb_count_all_entries(context, system) + (double)system->columns));
+}
+
+void cb_draw_signs(uint64_t probe, double *vector, size_t count) {
+    const uint64_t key = cb_random_key(0, CB_RANDOM_PROBES, 1);
+    uint64_t bits = 0;
+    for (size_t j = 0; j < count; j++) {
+        bits = j % 64 == 0 ? cb_philox(key, j / 64, probe).low : bits >> 1;
+        vector[j] = 1 - 2 * (double)(bits & 1);
+    }
 }

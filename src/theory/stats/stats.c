@@ -93,6 +93,7 @@ static cb_status measure_fit(cb_context *context, const cb_system *system,
     fit f = {.system = system, .residuals = stats->residuals};
     cb_pass_run(&pass, stats->solution, outputs, keep_residuals, &f, gradient);
     cb_sum(context, gradient, outputs * n);
+    CB_TRY(cb_stop_if_signalled(context));
     double sums[3] = {f.squares, 0, 0}; /* of r², of ‖x‖²‖y‖² and of (xᵀg)² */
     for (size_t i = 0; i < system->stored.count; i++) {
         sums[1] += system->norms2[i] * cb_y_norm2(system, i);
@@ -143,6 +144,7 @@ static cb_status compute(cb_context *context, const cb_system *system, bool solv
     CB_TRY(cb_stats_norms_only(context, system, stats));
     cb_curved_noise noise = {0};
     stats->exact = system->columns <= CB_MOST_EXACT_COLUMNS;
+    CB_TRY(!stats->exact && solves_wide ? cb_check_wide_solution(context, system) : CB_OK);
     CB_TRY((stats->exact ? cb_stats_exact : cb_stats_matrix_free)(context, system, stats, &noise));
     if (system->outputs > 0) {
         stats->solved = stats->exact || solves_wide;

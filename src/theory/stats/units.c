@@ -33,14 +33,14 @@ static void shift_products(void *user, const cb_products *products) {
     }
 }
 
-/* Returns tr H after standardizing, with an intercept in place of any constant columns. */
-static double find_scales(const cb_context *context, work *w) {
+/* Sets `trace` to tr H after standardizing, with an intercept in place of any constant columns. */
+static cb_status find_scales(cb_context *context, work *w, double *trace) {
     const size_t n = w->system->columns;
     const bool sparse = w->system->stored.type == CB_ROWS_SPARSE;
     w->shift = 1;
     cb_pass_run(&w->pass, w->vector, 1, shift_products, w, w->means);
     cb_sum(context, w->means, n);
-    cb_mean_squares(context, w->system, w->means, w->image, w->scales);
+    CB_TRY(cb_mean_squares(context, w->system, w->means, w->image, w->scales));
     double varying = 0;
     bool intercept = false;
     for (size_t j = 0; j < n; j++) {
@@ -51,15 +51,19 @@ static double find_scales(const cb_context *context, work *w) {
         varying += varies;
         intercept |= !varies && w->means[j] != 0;
     }
-    return varying + intercept;
+    *trace = varying + intercept;
+    return CB_OK;
 }
 
-static bool standardizing_helps(const cb_context *context, work *w) {
+static cb_status try_standardizing(cb_context *context, work *w, bool *helps) {
     const size_t n = w->system->columns;
-    const double trace = find_scales(context, w);
+    double trace = 0;
+    CB_TRY(find_scales(context, w, &trace));
     cb_random_gaussians(cb_random_key(0, CB_RANDOM_LANCZOS, 1), 0, w->image, n);
     double largest = cblas_dnrm2((int)n, w->image, 1);
     for (int step = 0; step < POWER_STEPS; step++) {
+        cb_progress(context, "trying other units", (double)step / POWER_STEPS);
+        CB_TRY(cb_stop_if_signalled(context));
         for (size_t j = 0; j < n; j++) {
             w->vector[j] = largest > 0 ? w->scales[j] * w->image[j] / largest : 0;
         }
@@ -71,7 +75,8 @@ static bool standardizing_helps(const cb_context *context, work *w) {
         }
         largest = cblas_dnrm2((int)n, w->image, 1);
     }
-    return largest > 0 && largest < NEARLY_ALL * trace;
+    *helps = largest > 0 && largest < NEARLY_ALL * trace;
+    return CB_OK;
 }
 
 cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const cb_stats *stats) {
@@ -85,8 +90,12 @@ cb_status cb_warn_of_units(cb_context *context, const cb_system *system, const c
     w.scales = CB_TAKE(&pool, double, system->columns);
     w.vector = CB_TAKE(&pool, double, system->columns);
     w.image = CB_TAKE(&pool, double, system->columns);
-    const cb_status status = cb_pool_agree(context, &pool, "the column variances");
-    if (status == CB_OK && standardizing_helps(context, &w)) {
+    cb_status status = cb_pool_agree(context, &pool, "the column variances");
+    bool helps = false;
+    if (status == CB_OK) {
+        status = try_standardizing(context, &w, &helps);
+    }
+    if (helps) {
         cb_warn(context, "one_direction",
                 "one direction holds %.4g%% of tr H, so these figures describe the units and means "
                 "of the columns more than the data; try --standardize",
