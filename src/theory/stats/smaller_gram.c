@@ -5,6 +5,7 @@
 #include "data/shard.h"
 #include "theory/stats/parts.h"
 #include "theory/stats/row_gram.h"
+#include "theory/tiles.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,12 +85,13 @@ static void tell_progress(const former *f, double share, bool is_triangle) {
 }
 
 static void add_column_products(const former *f) {
-    const size_t count = f->system->stored.count;
     const size_t length = f->order - f->first;
-    for (size_t first = 0; first < count && !cb_is_signalled(f->context); first += DEPTH) {
-        tell_progress(f, (double)first / (double)count, true);
-        const size_t rows = cb_smaller(count - first, DEPTH);
-        read_block(f->system, first, rows, f->first, length, f->tile);
+    const double flops = 2 * (double)f->system->rows * (double)(length * f->width);
+    for (cb_tiles tiles = cb_tiles_of(f->context, f->system->stored.count, DEPTH, flops);
+         cb_next_tile(&tiles);) {
+        tell_progress(f, tiles.done, true);
+        const size_t rows = tiles.rows;
+        read_block(f->system, tiles.first, rows, f->first, length, f->tile);
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, (int)length, (int)f->width, (int)rows,
                     1 / (double)f->system->rows, f->tile, (int)length, f->tile, (int)length, 1,
                     f->panel + f->first, (int)f->order);
