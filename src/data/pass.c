@@ -11,14 +11,18 @@
 enum {
     CACHED_VALUES = 32768, /* doubles that stay in L2 between their two products */
     MOST_TILE_ROWS = 512,
+    STRIP_COLUMNS = 256,
     KERNEL_ROWS = 8,
     GEMM_VECTORS = 32,          /* with fewer, products alone do not repay the making of a tile */
     GEMM_PAIRS = 11,            /* the same for products with their images */
     SPARSE_PRODUCTS = 1 << 17,  /* so many at a time that one wide vector has the cache to itself */
     MOST_INTERLEAVED = 1 << 22, /* values, in each of two copies */
     AHEAD = 4,
+    CACHE_LINE = 64,
     PAST_THE_END = 2 * AHEAD /* row numbers that the kernels read in order to prefetch */
 };
+
+static const double HARMLESS_MEAN2 = 100; /* in mean squared norms: it costs one digit */
 
 static const cb_row_functions *fastest_functions(cb_row_type type) {
     size_t best = 0;
@@ -28,11 +32,25 @@ static const cb_row_functions *fastest_functions(cb_row_type type) {
     return &cb_kernel_at(best)->for_rows[type];
 }
 
-/* A float's mean can dwarf its spread, so floats are centred outright. */
-static bool suits_kernels(const cb_system *system, size_t width, bool with_images) {
-    const cb_row_type type = system->stored.type;
+/* A float's mean can dwarf its spread, and products with the stored rows would then lose digits. */
+static bool needs_centring_outright(const cb_system *system) {
+    if (system->stored.type != CB_ROWS_FLOAT || system->offsets == NULL) {
+        return false;
+    }
+    double mean2 = 0;
+    for (size_t j = 0; j < system->stored.columns; j++) {
+        mean2 += cb_shared_entry(system, j) * cb_shared_entry(system, j);
+    }
+    double norms2 = 0;
+    for (size_t i = 0; system->norms2 != NULL && i < system->stored.count; i++) {
+        norms2 += system->norms2[i] / (cb_row_scale(system, i) * cb_row_scale(system, i));
+    }
+    return !(mean2 * (double)system->stored.count < HARMLESS_MEAN2 * norms2);
+}
+
+static bool suits_kernels(const cb_pass *pass, size_t width, bool with_images) {
     const bool are_few = width < (with_images ? GEMM_PAIRS : GEMM_VECTORS);
-    return type == CB_ROWS_SPARSE || (are_few && (type != CB_ROWS_FLOAT || !system->offsets));
+    return pass->system->stored.type == CB_ROWS_SPARSE || (are_few && !pass->centres_outright);
 }
 
 static size_t padded(size_t width) {
@@ -41,24 +59,29 @@ static size_t padded(size_t width) {
 
 cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     const size_t n = system->columns;
-    cb_pass pass = {.system = system, .spacing = n, .stored_rows = KERNEL_ROWS};
+    cb_pass pass = {.system = system,
+                    .spacing = n,
+                    .stored_rows = KERNEL_ROWS,
+                    .centres_outright = needs_centring_outright(system)};
     if (system->stored.type == CB_ROWS_SPARSE) {
         pass.stored_rows = cb_between(1, SPARSE_PRODUCTS / width, system->stored.count + 1);
         if (width > 1 && padded(width) * n <= MOST_INTERLEAVED) {
             pass.interleaved = CB_TAKE(pool, double, 2 * padded(width) * n);
         }
-    } else if (!suits_kernels(system, width, true)) {
+    } else if (!suits_kernels(&pass, width, true)) {
         /* GEMM copies all the vectors for each tile, so many of them want a taller one. */
         pass.tile_rows =
             cb_between(1, CACHED_VALUES * cb_smaller(width, GEMM_VECTORS) / n, MOST_TILE_ROWS);
-        pass.tile = CB_TAKE(pool, double, (pass.tile_rows * n));
+        pass.tile = CB_TAKE(pool, double,
+                            cb_larger(pass.tile_rows * n, (size_t)MOST_TILE_ROWS * STRIP_COLUMNS));
     }
     pass.functions = fastest_functions(system->stored.type);
     pass.raw = CB_TAKE(pool, double, (pass.stored_rows * padded(width)));
     pass.scaled = CB_TAKE(pool, double, (system->scales == NULL ? 0 : width) * n);
     pass.shifts = CB_TAKE(pool, double, width);
     pass.totals = CB_TAKE(pool, double, width);
-    pass.products = CB_TAKE(pool, double, (cb_larger(pass.tile_rows, pass.stored_rows) * width));
+    pass.products = CB_TAKE(
+        pool, double, (cb_larger(MOST_TILE_ROWS * (pass.tile_rows > 0), pass.stored_rows) * width));
     return pass;
 }
 
@@ -92,6 +115,52 @@ static void run_tile(const cb_pass *pass, const job *j, const cb_products *produ
     } else if (j->images != NULL) {
         cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, width, n, rows, 1, products->values,
                     width, tile, n, 1, j->images, n);
+    }
+}
+
+static void widen_strip(const cb_system *system, size_t row, size_t first, size_t count,
+                        double *restrict strip) {
+    const size_t at = row * system->stored.columns + first;
+    const float *floats = (const float *)system->stored.values + at;
+    const uint8_t *bytes = (const uint8_t *)system->stored.values + at;
+    const bool is_float = system->stored.type == CB_ROWS_FLOAT;
+    const size_t size = cb_row_value_size(system->stored.type);
+    const size_t ahead = cb_smaller(row + AHEAD, system->stored.count - 1) * system->stored.columns;
+    for (size_t k = 0; k < count * size; k += CACHE_LINE) {
+        __builtin_prefetch((const char *)system->stored.values + (ahead + first) * size + k);
+    }
+    for (size_t k = 0; k < count; k++) {
+        strip[k] = (is_float ? (double)floats[k] : bytes[k]) -
+                   (system->offsets != NULL ? system->offsets[first + k] : 0);
+    }
+    for (size_t k = 0; system->scales != NULL && k < count; k++) {
+        strip[k] *= system->scales[first + k];
+    }
+}
+
+/* Products alone need no whole rows, so a tile of long ones is made in strips that stay in cache.
+ */
+static void run_strips(const cb_pass *pass, const job *j, const cb_products *products) {
+    const cb_system *system = pass->system;
+    const size_t stored = system->stored.columns;
+    const size_t width = products->width;
+    for (size_t k = 0; k < products->rows * width; k++) {
+        products->values[k] = system->intercept ? j->vectors[k % width * j->spacing + stored] : 0;
+    }
+    for (size_t first = 0; first < stored; first += STRIP_COLUMNS) {
+        const size_t count = cb_smaller(stored - first, STRIP_COLUMNS);
+        for (size_t i = 0; i < products->rows; i++) {
+            widen_strip(system, products->first + i, first, count, pass->tile + i * count);
+        }
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)products->rows, (int)width,
+                    (int)count, 1, pass->tile, (int)count, j->vectors + first, (int)j->spacing, 1,
+                    products->values, (int)width);
+    }
+    for (size_t k = 0; system->row_scales != NULL && k < products->rows * width; k++) {
+        products->values[k] *= system->row_scales[products->first + k / width];
+    }
+    if (j->visit != NULL) {
+        j->visit(j->user, products);
     }
 }
 
@@ -217,8 +286,12 @@ void cb_pass_run(const cb_pass *pass, const double *vectors, size_t width, cb_vi
                  void *user, double *images) {
     const cb_system *system = pass->system;
     const size_t n = system->columns;
-    const bool stored = suits_kernels(system, width, images != NULL);
-    const size_t at_a_time = stored ? pass->stored_rows : pass->tile_rows;
+    const bool stored = suits_kernels(pass, width, images != NULL);
+    const bool in_strips = images == NULL && width >= GEMM_VECTORS && n / 4 > STRIP_COLUMNS &&
+                           system->stored.type != CB_ROWS_DOUBLE;
+    const size_t at_a_time = stored      ? pass->stored_rows
+                             : in_strips ? MOST_TILE_ROWS
+                                         : pass->tile_rows;
     const double *operands = stored ? enter_view(pass, vectors, width) : vectors;
     job j = {operands, operands == vectors ? pass->spacing : n, visit, user, images, 0};
     if (pass->interleaved != NULL && width > 1) {
@@ -230,7 +303,7 @@ void cb_pass_run(const cb_pass *pass, const double *vectors, size_t width, cb_vi
     for (size_t first = 0; first < system->stored.count; first += at_a_time) {
         const size_t rows = cb_smaller(system->stored.count - first, at_a_time);
         const cb_products products = {first, rows, width, pass->products};
-        (stored ? run_stored : run_tile)(pass, &j, &products);
+        (stored ? run_stored : in_strips ? run_strips : run_tile)(pass, &j, &products);
     }
     if (images != NULL && j.lanes > 0) {
         separate(&j, width, n, images);

@@ -22,6 +22,7 @@ typedef struct cb_pass {
     size_t spacing; /* from one given vector to the next: the columns, unless the caller sets it */
     double *products; /* of the rows in hand */
 
+    bool centres_outright;
     size_t tile_rows;
     double *tile;
 

@@ -1,5 +1,6 @@
 #include "experiment/experiment.h"
 
+#include "base/capacity.h"
 #include "data/scores.h"
 #include "experiment/goals.h"
 #include "options/conflicts.h"
@@ -24,6 +25,22 @@ cb_status cb_conduct_on_problem(cb_session *session, cb_problem *problem,
     return status;
 }
 
+static bool insists_on_predictions(const cb_options *options) {
+    return options->command == CB_COMMAND_PREDICT || options->predict ||
+           cb_asks_for_alpha(options->alphas, CB_ALPHA_BEST) ||
+           cb_asks_for_best_beta(options->methods);
+}
+
+/* The least that runs need. Their logs and work space are counted once the stats are known. */
+static cb_status check_iterates_fit(cb_problem *problem, const cb_options *options) {
+    const double repeats = (double)options->repeats;
+    const size_t weights = problem->system.columns * cb_larger(problem->system.outputs, 1);
+    const double groups = options->groups > 0 ? (double)options->groups : problem->context->ranks;
+    return cb_check_capacity(
+        problem->context, floor(repeats / groups) * (double)weights * sizeof(double),
+        cb_phrase_of("the trajectories (--repeats %s)", cb_phrase_count(repeats).text).text);
+}
+
 /* The stats of a wide system take long, so what its shape rules out is refused before them. */
 static cb_status check_shape(cb_problem *problem, const cb_options *options) {
     const cb_system *system = &problem->system;
@@ -35,7 +52,10 @@ static cb_status check_shape(cb_problem *problem, const cb_options *options) {
         CB_TRY(cb_preconditioner_check(problem->context, system, &(cb_stats){.exact = false},
                                        &methods.items[i]));
     }
-    return CB_OK;
+    if (is_wide && cb_is_absolute(options->metric) && insists_on_predictions(options)) {
+        CB_TRY(cb_predictor_check(problem->context, system, &(cb_stats){.solved = false}));
+    }
+    return is_wide ? check_iterates_fit(problem, options) : CB_OK;
 }
 
 static cb_status conduct(cb_session *session, cb_problem *problem, cb_experiment_body *body) {

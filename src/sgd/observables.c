@@ -172,10 +172,12 @@ static void open_panel(cb_block *block, span trajectories, panel *in) {
 bool cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts) {
     const unsigned mode = cb_flush_subnormals();
     const size_t total = block->repeats * block->alpha_count;
+    /* With y, all start from w = 0. */
+    const bool are_alike = block->step == 0 && block->engine->system->outputs > 0;
     size_t first = 0;
-    for (; first < total && (first == 0 || !cb_is_signalled(block->engine->context));
-         first += block->panel) {
-        const span trajectories = {first, cb_smaller(block->panel, total - first)};
+    while (first < total && (first == 0 || !cb_is_signalled(block->engine->context))) {
+        const span trajectories = {first, are_alike ? 1 : cb_smaller(block->panel, total - first)};
+        const size_t end = are_alike ? total : first + trajectories.count;
         panel in;
         open_panel(block, trajectories, &in);
         for (size_t i = 0; i < CB_LENGTH(OBSERVABLES); i++) {
@@ -183,13 +185,14 @@ bool cb_block_measure(cb_block *block, cb_metric_set wanted, double *parts) {
                 OBSERVABLES[i].measure(&in);
             }
         }
-        for (size_t t = first; t < first + trajectories.count; t++) {
+        for (size_t t = first; t < end; t++) {
             for (cb_metric metric = 0; metric < CB_METRICS; metric++) {
                 const size_t series = t % block->alpha_count * CB_METRICS + metric;
                 parts[series * block->repeats + t / block->alpha_count] =
-                    in.parts[metric][t - first];
+                    in.parts[metric][are_alike ? 0 : t - first];
             }
         }
+        first = end;
     }
     cb_restore_subnormals(mode);
     return first >= total;

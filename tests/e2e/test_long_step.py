@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.archives import archived
+from support.archives import archived, findings
 from support.background import SMALL, last_step, started
 from support.program import call
 
@@ -34,6 +34,16 @@ def test_a_signal_abandons_it_and_resuming_takes_it_up(ranks, tmp_path):
         assert done.returncode == 75 and "stopped by a signal" in done.stderr, done.stderr
         assert last_step(archive) == 0
         assert archived(archive)["resume"]["trial"]["step"] == 0
+
+
+def test_a_group_that_is_ahead_goes_back_to_the_others(tmp_path):
+    """The first group has one repeat and the second two, so a signal finds them at unlike steps."""
+    line = ["run", SMALL, "--batch", 2**14, "--repeats", 3, "--groups", 2, "--steps", 1500]
+    line += ["--log-every", 1500, "--resume"]
+    assert signal_once_at_work(line, tmp_path / "a.h5", 2).returncode == 75
+    call(*line, "-o", tmp_path / "a.h5", ranks=2)
+    call(*line, "-o", tmp_path / "b.h5", ranks=2)
+    assert findings(tmp_path / "a.h5") == findings(tmp_path / "b.h5")
 
 
 def test_a_time_limit_lets_it_finish(tmp_path):

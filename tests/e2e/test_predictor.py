@@ -139,10 +139,6 @@ def test_predictions_do_not_depend_on_the_ranks(tmp_path, whitened):
         np.testing.assert_allclose(*values, rtol=1e-12 if key == "alpha" else 1e-9, err_msg=key)
 
 
-def test_a_system_too_wide_is_refused_by_its_limit():
-    assert "4096 columns" in refusal("predict", "gaussian:rows=4,columns=4097")
-
-
 def digits(*options):
     return [public_file("digits.csv.gz"), "--y-column", -1, *options]
 

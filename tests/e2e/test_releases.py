@@ -67,7 +67,10 @@ def assert_same_numbers(now, then, parts):
         if leaf is not None and not path.endswith(("seconds", "message"))
     }
     found = leaves(now)
-    assert_agree({path: found.get(path) for path in expected}, expected)
+    # The predictor may choose another basis, which moves it by far less than its own error.
+    for is_predicted, tolerance in ((False, 1e-9), (True, 1e-3)):
+        paths = [path for path in expected if ("/predicted_" in path) == is_predicted]
+        assert_agree(*({path: side.get(path) for path in paths} for side in (found, expected)), tolerance)
     for name in ("runs", "sweeps"):
         assert len(now.get(name, [])) == len(then.get(name, []))
     steps = [[run["step"] for run in output.get("runs", [])] for output in (now, then)]
@@ -144,7 +147,7 @@ def test_the_command_line_gives_the_same_keys_and_trajectories(printed, tmp_path
         (tmp_path / printed["options"]["output"]).unlink()
     line, ranks = printed["options"]["arguments"], printed["machine"]["ranks"]
     # A sweep raced every batch then, and a wide one had no estimate to start from.
-    races = printed["command"] == "sweep" and printed["stats"]["exact"]
+    races = printed["command"] == "sweep" and printed["stats"]["exact"] and not stopped
     line = [line[0], "--race", *line[1:]] if races else line
     now = json.loads(call(*line, ranks=ranks, status=STOPPED if stopped else 0).stdout)
 

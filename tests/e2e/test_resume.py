@@ -7,10 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
-from support.archives import archived, assert_agree, files_in, findings
+from support.archives import alter, archived, assert_agree, files_in, findings
 from support.background import ENDLESS, SMALL, last_step
 from support.datasets import saved
-from support.program import call, command_line, refusal
+from support.program import call, command_line, refusal, result
 
 # Few steps on large batches: where ranks share a busy core, each allreduce takes milliseconds.
 LINES = {
@@ -19,7 +19,8 @@ LINES = {
     "row-norm": f"run {SMALL} --batch 3 --steps 9000 --sampling row-norm --log-every 700",
     "sweep": f"sweep {SMALL} --batch 16,64,256,2048 --target 1e-1,1e-2 --repeats 4",
     "race": f"sweep {SMALL} --batch 16,2048 --target 1e-1 --repeats 4 --race",
-    "disagreement": "sweep student:rows=2000,columns=8,dof=3 --batch 1,2 --target 1e-3 --repeats 2",
+    "disagreement": "sweep student:rows=2000,columns=8,dof=3 --batch 1..8 --target 1e-3 --repeats 1"
+    " --seed 3",
     "methods": f"run {SMALL} --batch 3 --alpha 0.01,0.1,40 --steps 900 --repeats 2 --standardize"
     " --method nesterov:top=2,average=3 --method adam:ema=0.9,warmup=50,schedule=cosine"
     " --method sgd:grow=1.5,every=100,most=70 --method momentum:drop=0.5,every=700 --predict",
@@ -75,6 +76,41 @@ def test_bit_for_bit_on_two_ranks(name, tmp_path):
 def test_to_rounding_on_other_ranks_and_groups(name, tmp_path):
     launches = [[1], [4, "--groups", 2], [3], [1]]
     assert_agree(in_pieces(name, tmp_path, launches, growth=5), unbroken(name, tmp_path))
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("source", "part"),
+    [(SMALL, "sgd_0_0x0p+0"), ("gaussian:rows=30,columns=4100,decay=1", "spectrum")],
+)
+def test_the_predictor_is_kept_in_the_checkpoint_unless_damaged(tmp_path, source, part):
+    """The saved model of another system shows in the predictions only if it is used."""
+
+    def stopped(name, source):
+        line = ["predict", source, "--batch", "1..512", "-o", tmp_path / name, "--resume"]
+        call(*line, "--time-limit", "0s", status=75)
+        return line, archived(tmp_path / name)["resume"]["predictor"][part]
+
+    def last_steps(line):
+        return result(*line)["sweeps"][0]["points"][-1]["predicted_steps"]
+
+    own = last_steps(["predict", source, "--batch", "1..512"])
+    other_source = source.replace("decay=1", "decay=1.5")
+    stopped("other.h5", other_source)
+    line, _ = stopped("swapped.h5", source)
+    with (
+        h5py.File(tmp_path / "swapped.h5", "r+") as file,
+        h5py.File(tmp_path / "other.h5") as other,
+    ):
+        del file[f"resume/predictor/{part}"]
+        other.copy(f"resume/predictor/{part}", file["resume/predictor"])
+    assert last_steps(line) != pytest.approx(own, rel=0.01)
+
+    line, kept = stopped("damaged.h5", source)
+    alter(
+        tmp_path / "damaged.h5", f"resume/predictor/{part}/values", 1.5 * np.array(kept["values"])
+    )
+    assert last_steps(line) == own
 
 
 def test_it_goes_on_from_where_it_was(tmp_path):

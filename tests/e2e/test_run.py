@@ -167,7 +167,8 @@ def test_a_wide_system_runs_at_the_safe_alpha_and_says_so():
     assert output["runs"][0]["alpha"] == output["batches"][0]["alpha_safe"]
     assert warnings_of(output, "no_prediction")
     assert warnings_of(output, "error_may_not_move")
-    assert "4096" in refusal(*wide, "--alpha", "best").replace(",", "")
+    (best,) = result(*wide[:-4], "--target", 0.1, "--alpha", "best")["runs"]
+    assert (best["predictor"], best["outcome"]) == ("estimated", "reached")
 
 
 def test_a_refused_experiment_leaves_the_old_archive_alone(tmp_path):

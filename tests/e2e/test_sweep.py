@@ -8,6 +8,8 @@ from support.exact import ExactSGD
 from support.program import listed, result, warnings_of
 
 SMALL = "gaussian:rows=400,columns=8,decay=1"
+# One repeat has no interval, and often strays from the mean.
+HEAVY_TAILS = ["student:rows=2000,columns=8,dof=3", "--target", 1e-3, "--repeats", 1]
 
 
 def column(sweep, key):
@@ -89,6 +91,58 @@ def test_the_chosen_alpha_won_its_race_and_is_measured_on_fresh_repeats():
         assert output["runs"][point["run"]]["loss"][: len(run["loss"])] == run["loss"]
 
 
+def test_an_exact_prediction_spares_the_race_and_gives_its_knee():
+    options = [SMALL + ",noise=0.3", "--target", 0.01, "--batch", "1..1024"]
+    (predicted,) = result("predict", *options)["sweeps"]
+    (sweep,), (raced,) = (
+        result("sweep", *options, "--repeats", 64, *race)["sweeps"] for race in ([], ["--race"])
+    )
+    assert column(sweep, "alpha") == column(predicted, "alpha")
+    assert column(sweep, "tried_alphas") == [[alpha] for alpha in column(sweep, "alpha")]
+    assert column(sweep, "tried_steps") == [[steps] for steps in column(sweep, "steps")]
+    assert all(len(alphas) >= 3 for alphas in column(raced, "tried_alphas"))
+    assert sweep["b_knee"] == pytest.approx(raced["b_knee"], rel=0.15)
+
+
+@pytest.mark.sanitized
+def test_a_measurement_that_disagrees_is_followed_by_a_race():
+    options = [*HEAVY_TAILS, "--batch", "1..8", "--seed", 3]
+    (predicted,) = result("predict", *options)["sweeps"]
+    output = result("sweep", *options)
+    points = output["sweeps"][0]["points"]
+    assert [point["run"] for point in points] == list(range(len(output["runs"])))
+    assert {len(point["tried_alphas"]) > 1 for point in points} == {False, True}
+    for point, best in zip(points, predicted["points"], strict=True):
+        assert point["tried_alphas"][0] == best["alpha"]
+        assert output["runs"][point["run"]]["alpha"] == point["alpha"]
+        agrees = abs(np.log(point["tried_steps"][0] / best["predicted_steps"])) < np.log(1.25)
+        assert agrees == (len(point["tried_alphas"]) == 1)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "repeats", "groups"), [(1, 8, 1), (3, 8, 3), (4, 2, 2), (2, 1, 1)]
+)
+def test_a_small_system_gets_a_group_for_each_repeat(ranks, repeats, groups):
+    options = ["sweep", SMALL, "--batch", 8, "--target", 0.5, "--repeats", repeats]
+    assert result(*options, ranks=ranks)["options"]["groups"] == groups
+
+
+@pytest.mark.sanitized
+def test_each_group_gets_all_that_belongs_to_a_row(tmp_path):
+    rng = np.random.default_rng(1)
+    x = rng.integers(0, 9, (90, 5)) * (rng.random((90, 5)) < 0.6) + np.eye(5)[np.arange(90) % 5]
+    lines = [
+        f"{i % 3} " + " ".join(f"{j + 1}:{v}" for j, v in enumerate(x[i]) if v) for i in range(90)
+    ]
+    (tmp_path / "x.svm").write_text("\n".join(lines) + "\n")
+    options = ["sweep", tmp_path / "x.svm", "--one-hot", "--center", "--normalize-rows"]
+    options += ["--holdout", 0.2, "--batch", 4, "--target", 0.3, "--repeats", 2]
+    alone, grouped = result(*options), result(*options, ranks=4)
+    assert grouped["options"]["groups"] == 2
+    for key in ("loss", "train_loss", "test_loss", "test_accuracy"):
+        np.testing.assert_allclose(grouped["runs"][0][key], alone["runs"][0][key], rtol=1e-9)
+
+
 @pytest.mark.parametrize("noise", [None, 0.3])
 def test_a_race_from_an_estimate_finds_the_best_alpha(tmp_path, noise):
     rng = np.random.default_rng(5)
@@ -122,7 +176,8 @@ def test_failures_stay_in_the_table_and_the_fit_says_what_to_add():
 
 
 def test_heavy_tails_set_measured_and_predicted_steps_apart():
-    output = result("sweep", "student:rows=20000,columns=16,dof=3", "--batch", 1, "--target", 1e-3)
+    options = ["--batch", 1, "--target", 1e-3, "--race"]
+    output = result("sweep", "student:rows=20000,columns=16,dof=3", *options)
     (point,) = output["sweeps"][0]["points"]
     assert point["predicted_steps"] > 2 * point["steps"]
     assert "heavy tails" in warnings_of(output, "far_from_prediction")[0]

@@ -1,4 +1,4 @@
-/* USR1 in each phase before the first step: the phase ends at once, and the command resumes. */
+/* USR1 in each phase of a command: the phase ends at once, and the command resumes. */
 #include "suite.h"
 
 #include "base/collective.h"
@@ -29,13 +29,21 @@ static void signal_in_task(void *user, const char *task, double done) {
     }
 }
 
-static cb_status run(const char *source, const char *archive, const char *task, double *loss) {
+typedef struct command {
+    const char *name;
+    const char *source;
+    const char *option[2];
+} command;
+
+/* Gives the last loss of the first run. */
+static cb_status run(const command *c, const char *archive, const char *task, double *loss) {
     cb_options *options = NULL;
-    cb_options_create("run", &options);
-    cb_options_set_sources(options, &source, 1);
-    const char *const settings[][2] = {
-        {"center", NULL}, {"normalize-rows", NULL}, {"batch", "2"},     {"steps", "2"},
-        {"repeats", "1"}, {"resume", NULL},         {"output", archive}};
+    cb_options_create(c->name, &options);
+    cb_options_set_sources(options, &c->source, 1);
+    const char *const settings[][2] = {{"center", NULL},   {"normalize-rows", NULL},
+                                       {"batch", "2"},     {c->option[0], c->option[1]},
+                                       {"repeats", "1"},   {"resume", NULL},
+                                       {"output", archive}};
     for (size_t i = 0; i < CB_LENGTH(settings); i++) {
         ck_assert_int_eq(cb_options_set(options, settings[i][0], settings[i][1]), CB_OK);
     }
@@ -47,7 +55,8 @@ static cb_status run(const char *source, const char *archive, const char *task, 
         cb_execute(world->comm, options, world->rank == 0 ? &listener : NULL, &result);
     ck_assert_msg(w.later_reports <= 1, "%d reports after a signal in %s", w.later_reports, task);
     if (status == CB_OK) {
-        *loss = cb_node_reals(cb_result_tree(result), "runs/0/loss")[2];
+        const cb_node *curve = cb_node_find(cb_result_tree(result), "runs/0/loss");
+        *loss = cb_node_reals(curve, "")[cb_node_count(curve, "") - 1];
     }
     cb_result_destroy(&result);
     cb_options_destroy(&options);
@@ -67,18 +76,17 @@ static void name_file(char *path, size_t size, const char *ending) {
     cb_broadcast(world, path, size);
 }
 
-static void stop_and_resume(const char *source, const char *const *tasks, size_t count) {
+static void stop_and_resume(command c, const char *const *tasks, size_t count) {
     char archive[64] = "";
     name_file(archive, sizeof archive, "h5");
     double unbroken = 0;
     double resumed = -1;
-    ck_assert_int_eq(run(source, archive, "", &unbroken), CB_OK);
+    ck_assert_int_eq(run(&c, archive, "", &unbroken), CB_OK);
     remove_file(archive);
     for (size_t i = 0; i < count; i++) {
-        ck_assert_msg(run(source, archive, tasks[i], NULL) == CB_STOPPED, "no stop in %s",
-                      tasks[i]);
+        ck_assert_msg(run(&c, archive, tasks[i], NULL) == CB_STOPPED, "no stop in %s", tasks[i]);
     }
-    ck_assert_int_eq(run(source, archive, "", &resumed), CB_OK);
+    ck_assert_int_eq(run(&c, archive, "", &resumed), CB_OK);
     ck_assert_double_eq(resumed, unbroken);
     remove_file(archive);
 }
@@ -98,7 +106,9 @@ START_TEST(generating_preprocessing_and_the_wide_stats_stop) {
                                         "forming the Gram matrix",
                                         "factoring the Gram matrix",
                                         "refining the solution"};
-    stop_and_resume("gaussian:rows=140,columns=4100,decay=4,noise=0.1", tasks, CB_LENGTH(tasks));
+    stop_and_resume(
+        (command){"run", "gaussian:rows=140,columns=4100,decay=4,noise=0.1", {"steps", "2"}}, tasks,
+        CB_LENGTH(tasks));
 }
 END_TEST
 
@@ -113,12 +123,36 @@ START_TEST(reading_text_stops) {
         }
         fclose(file);
     }
-    stop_and_resume(path, tasks, CB_LENGTH(tasks));
+    stop_and_resume((command){"run", path, {"steps", "2"}}, tasks, CB_LENGTH(tasks));
     remove_file(path);
 }
 END_TEST
 
+START_TEST(the_narrow_stats_the_predictor_and_a_sweep_stop) {
+    static const char *const tasks[] = {"forming H",
+                                        "finding the eigenvalues",
+                                        "measuring the radius",
+                                        "solving",
+                                        "measuring the gradient noise",
+                                        "building the predictor's model",
+                                        "predicting",
+                                        "sweeping"};
+    const command sweep = {
+        "sweep", "gaussian:rows=600,columns=20,decay=1,noise=0.1", {"target", "0.05"}};
+    stop_and_resume(sweep, tasks, CB_LENGTH(tasks));
+}
+END_TEST
+
+START_TEST(the_estimate_and_a_race_stop) {
+    static const char *const tasks[] = {"estimating the spectrum", "predicting", "sweeping"};
+    const command sweep = {"sweep", "gaussian:rows=12,columns=4100,decay=1", {"target", "0.3"}};
+    stop_and_resume(sweep, tasks, CB_LENGTH(tasks));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_narrow_stats_the_predictor_and_a_sweep_stop);
+    tcase_add_test(tests, the_estimate_and_a_race_stop);
     tcase_add_test(tests, generating_preprocessing_and_the_wide_stats_stop);
     tcase_add_test(tests, reading_text_stops);
 }
