@@ -110,6 +110,9 @@ static void tell_progress(void *user, const char *task, double done) {
         snprintf(console->task, sizeof console->task, "%s", task);
         console->task_seen_at = now;
         console->task_seen_done = done;
+        if (is_new && console->drawn) { /* a task that is one long call says nothing more */
+            redraw(console, task, "");
+        }
     } else if (now >= console->next_report_at) {
         report(console, done, now);
     }

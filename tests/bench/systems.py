@@ -31,3 +31,19 @@ def saved_libsvm(folder, rows=200_000, columns=1_000_000, entries=40):
     table[-1, -2] = columns
     np.savetxt(folder / "wide.svm", table, fmt="%.4f" + " %d:%.4f" * entries)
     return folder / "wide.svm"
+
+
+def saved_bags_of_words(folder, rows=5000, words=20_000):
+    """The path of a LIBSVM file of generated texts: log counts of words whose frequencies follow
+    Zipf's law, in rows of very unlike lengths, and a label that mostly follows from them."""
+    rng = np.random.default_rng(0)
+    frequencies = np.arange(1, words + 1) ** -1.05
+    weights = rng.normal(size=words)
+    with open(folder / "text.svm", "w") as file:
+        for length in rng.lognormal(3.8, 0.6, rows).astype(int) + 3:
+            drawn = rng.choice(words, length, p=frequencies / frequencies.sum())
+            columns, counts = np.unique(drawn, return_counts=True)
+            values = np.log1p(counts)
+            entries = (f"{j + 1}:{value:.4g}" for j, value in zip(columns, values, strict=True))
+            print(int(np.sign(values @ weights[columns] + rng.normal())), *entries, file=file)
+    return folder / "text.svm"

@@ -70,7 +70,9 @@ def assert_same_numbers(now, then, parts):
     # The predictor may choose another basis, which moves it by far less than its own error.
     for is_predicted, tolerance in ((False, 1e-9), (True, 1e-3)):
         paths = [path for path in expected if ("/predicted_" in path) == is_predicted]
-        assert_agree(*({path: side.get(path) for path in paths} for side in (found, expected)), tolerance)
+        assert_agree(
+            *({path: side.get(path) for path in paths} for side in (found, expected)), tolerance
+        )
     for name in ("runs", "sweeps"):
         assert len(now.get(name, [])) == len(then.get(name, []))
     steps = [[run["step"] for run in output.get("runs", [])] for output in (now, then)]

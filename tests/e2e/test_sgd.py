@@ -120,6 +120,17 @@ def test_a_system_too_wide_for_a_basis_is_measured_over_its_rows(tmp_path):
         np.testing.assert_allclose(found, exact, rtol=1e-6)
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize("row_type", ["float32", "uint8"])
+def test_many_wide_trajectories_have_the_losses_of_their_rows_as_doubles(tmp_path, row_type):
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(1, 9, (12, 4100)), rng.standard_normal((12, 1))
+    options = ["--standardize", "--intercept", "--normalize-rows", "--batch", 2, "--alpha", 0.3]
+    options += ["--steps", 3, "--repeats", 33]
+    expected = curves(*written(tmp_path, "float64", x, y), *options)
+    np.testing.assert_allclose(curves(*written(tmp_path, row_type, x, y), *options), expected, 1e-8)
+
+
 def kernels_of_this_machine():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     needs = {

@@ -129,14 +129,10 @@ START_TEST(reading_text_stops) {
 END_TEST
 
 START_TEST(the_narrow_stats_the_predictor_and_a_sweep_stop) {
-    static const char *const tasks[] = {"forming H",
-                                        "finding the eigenvalues",
-                                        "measuring the radius",
-                                        "solving",
-                                        "measuring the gradient noise",
-                                        "building the predictor's model",
-                                        "predicting",
-                                        "sweeping"};
+    static const char *const tasks[] = {
+        "forming H", "finding the eigenvalues",      "measuring the radius",
+        "solving",   "measuring the gradient noise", "building the predictor's model",
+        "sweeping"};
     const command sweep = {
         "sweep", "gaussian:rows=600,columns=20,decay=1,noise=0.1", {"target", "0.05"}};
     stop_and_resume(sweep, tasks, CB_LENGTH(tasks));
@@ -144,7 +140,7 @@ START_TEST(the_narrow_stats_the_predictor_and_a_sweep_stop) {
 END_TEST
 
 START_TEST(the_estimate_and_a_race_stop) {
-    static const char *const tasks[] = {"estimating the spectrum", "predicting", "sweeping"};
+    static const char *const tasks[] = {"estimating the spectrum", "sweeping"};
     const command sweep = {"sweep", "gaussian:rows=12,columns=4100,decay=1", {"target", "0.3"}};
     stop_and_resume(sweep, tasks, CB_LENGTH(tasks));
 }

@@ -245,7 +245,9 @@ static cb_status share_out(cb_predictor *p, const cb_method *method, item_task *
     cb_status status = CB_OK;
     for (size_t i = 0; i < count && status == CB_OK && !cb_is_signalled(context); i++) {
         if (owner_of(p, i) == context->rank) {
-            cb_progress(context, "predicting", (double)i / (double)count);
+            if (count > 1) { /* a single question is part of some longer task */
+                cb_progress(context, "predicting", (double)i / (double)count);
+            }
             status = task(&p->solver, method, list, i);
         }
     }

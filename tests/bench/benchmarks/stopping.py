@@ -10,7 +10,7 @@ import time
 from support.background import started
 
 SWEEP = ["sweep", "gaussian:rows=10000,columns=4000,decay=1", "--resume", "-o"]
-PROGRESS = re.compile(rb"(?:\r|critbatch: )([a-zA-Z ^']+\d?): \d")
+PROGRESS = re.compile(rb"(?:\r|critbatch: )([a-zA-Z ^']+\d?)(?:: \d|\x1b)")
 
 
 def stop_in_next_phase(archive, seen):
