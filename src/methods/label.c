@@ -31,6 +31,10 @@ enum {
     GROW,
     EVERY,
     MOST,
+    DELAY,
+    LOCAL,
+    WORKERS,
+    OUTER,
     BETA,
     BETA2,
     EPSILON,
@@ -50,6 +54,11 @@ static const cb_field FIELDS[FIELD_COUNT] = {
     [GROW] = {"grow", CB_FIELD_REAL, 1.001, 1e9, "a number from 1.001 to 1e9", NULL},
     [EVERY] = {"every", CB_FIELD_WHOLE, 1, 1e15, "a whole number of rows, from 1 to 1e15", NULL},
     [MOST] = {"most", CB_FIELD_WHOLE, 1, CB_MOST_BATCH, "a batch size from 1 to 2^30", NULL},
+    [DELAY] = {"delay", CB_FIELD_WHOLE, 0, 1, "0 or 1", NULL},
+    [LOCAL] = {"local", CB_FIELD_WHOLE, 1, 1e9, "a whole number of steps, from 1 to 1e9", NULL},
+    [WORKERS] = {"workers", CB_FIELD_WHOLE, 1, CB_MOST_BATCH, "a whole number from 1 to 2^30",
+                 NULL},
+    [OUTER] = {"outer", CB_FIELD_REAL, DBL_MIN, 1e6, "a number above 0, up to 1e6", NULL},
     [BETA] = {"beta", CB_FIELD_REAL, 0, BELOW_1, "a number from 0 to below 1, or best", "best"},
     [BETA2] = {"beta2", CB_FIELD_REAL, 0, BELOW_1, "a number from 0 to below 1", NULL},
     [EPSILON] = {"epsilon", CB_FIELD_REAL, DBL_MIN, DBL_MAX, "a number above 0", NULL}};
@@ -96,6 +105,10 @@ void cb_label_method(cb_method *method) {
     add_real(method, GROW, method->grow > 0, method->grow);
     add_whole(method, EVERY, method->every);
     add_whole(method, MOST, method->most);
+    add_whole(method, DELAY, method->delay);
+    add_whole(method, LOCAL, method->local);
+    add_whole(method, WORKERS, method->workers);
+    add_real(method, OUTER, method->local > 0 && method->outer != 1, method->outer);
 }
 
 cb_label_prefix cb_prefix_for(const char *label) {
@@ -128,6 +141,14 @@ static const char *conflict_in(const cb_update_rule *rule, const cb_field_value 
         {has[EVERY] && !has[DROP] && !has[GROW],
          "every needs drop=F or grow=F, to say what changes"},
         {has[MOST] && !has[GROW], "most caps a growing batch, so it needs grow=F"},
+        {(has[WORKERS] || has[OUTER]) && !has[LOCAL],
+         "workers and outer are of local SGD, so they need local=K, the steps between allreduces"},
+        {has[LOCAL] && values[DELAY].whole > 0,
+         "local and delay are two ways to hide the allreduce; give one"},
+        {has[LOCAL] && has[GROW],
+         "local shares each batch out equally among the workers, so it cannot grow"},
+        {!is_linear && has[LOCAL],
+         "local ends each round with an update of sgd, momentum or nesterov, not of this method"},
         {!is_linear && (has[TOP] || has[POWER]),
          "this method scales each column itself, so it takes neither top nor power"},
         {!is_linear && values[BETA].is_word,
@@ -143,8 +164,10 @@ static const char *conflict_in(const cb_update_rule *rule, const cb_field_value 
 static cb_status take_fields(cb_context *context, const char *text, cb_method *method,
                              cb_pool *pool) {
     const cb_update_rule *rule = method->rule;
-    cb_field_value values[FIELD_COUNT] = {
-        [BETA].real = NAN, [BETA2].real = DEFAULT_BETA2, [EPSILON].real = DEFAULT_EPSILON};
+    cb_field_value values[FIELD_COUNT] = {[OUTER].real = 1,
+                                          [BETA].real = NAN,
+                                          [BETA2].real = DEFAULT_BETA2,
+                                          [EPSILON].real = DEFAULT_EPSILON};
     CB_TRY(
         cb_fields_parse(context, text, rule->name, FIELDS, BETA + rule->parameters, pool, values));
     const char *conflict = conflict_in(rule, values);
@@ -165,7 +188,11 @@ static cb_status take_fields(cb_context *context, const char *text, cb_method *m
                           .drop = values[DROP].real,
                           .grow = values[GROW].real,
                           .every = values[EVERY].whole,
-                          .most = values[MOST].whole};
+                          .most = values[MOST].whole,
+                          .delay = values[DELAY].whole > 0,
+                          .local = values[LOCAL].whole,
+                          .workers = values[WORKERS].whole,
+                          .outer = values[OUTER].real};
     const char *shape = values[SCHEDULE].text;
     for (size_t i = CB_DECAY_LINEAR; shape != NULL && i < CB_LENGTH(DECAY_SHAPES); i++) {
         method->schedule =

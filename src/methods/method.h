@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    CB_LABEL_SIZE = 320
+    CB_LABEL_SIZE = 400
 };
 
 /* How alpha falls to zero over the length of a run. */
@@ -39,6 +39,11 @@ typedef struct cb_method {
     double grow;
     int64_t every;
     int64_t most; /* 0 for the rows of the system */
+
+    bool delay;      /* each gradient is applied a step late */
+    int64_t local;   /* K: the steps that workers take alone between allreduces; 0 for none */
+    int64_t workers; /* 0 only until a command has fixed their number */
+    double outer;    /* the step size of the update that ends a round */
 
     char label[CB_LABEL_SIZE];
 } cb_method;
@@ -78,6 +83,11 @@ static inline bool cb_is_scheduled(const cb_method *method) {
     return method->warmup > 1 || method->schedule != CB_DECAY_NONE || method->every > 0;
 }
 
+/* The steps from one allreduce to the next. Runs are logged and end on multiples of it. */
+static inline int64_t cb_round_steps(const cb_method *method) {
+    return method->local > 0 ? method->local : 1;
+}
+
 /* Whether the predictor can tune its steps to a target. */
 static inline bool cb_has_best_alpha(const cb_method *method) {
     return cb_is_linear(method) && method->schedule == CB_DECAY_NONE;
@@ -86,7 +96,8 @@ static inline bool cb_has_best_alpha(const cb_method *method) {
 /* Constant-step SGD, which the article's formulas are about. */
 static inline bool cb_is_plain_sgd(const cb_method *method) {
     return method->rule == &cb_sgd_rule && !cb_is_preconditioned(method) &&
-           !cb_is_averaged(method) && !cb_is_scheduled(method);
+           !cb_is_averaged(method) && !cb_is_scheduled(method) && !method->delay &&
+           method->local == 0;
 }
 
 /* The γ of a ← a + γ(w − a), which ends the step `step` of an averaged method. */
