@@ -45,6 +45,31 @@ void cb_sum(const cb_context *context, double *values, size_t count) {
     cb_allreduce(context, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
+void cb_begin_sum(const cb_context *context, double *values, size_t count, cb_open_sum *sum) {
+    const size_t last = (size_t)piece_at(0, count);
+    cb_sum(context, values, count - last);
+    sum->is_open = context->ranks > 1;
+    if (sum->is_open) {
+        MPI_Iallreduce(MPI_IN_PLACE, values + count - last, (int)last, MPI_DOUBLE, MPI_SUM,
+                       context->comm, &sum->request);
+    }
+}
+
+void cb_drive_sum(cb_open_sum *sum) {
+    int is_done = 1;
+    if (sum->is_open) {
+        MPI_Test(&sum->request, &is_done, MPI_STATUS_IGNORE);
+    }
+    sum->is_open = !is_done;
+}
+
+void cb_end_sum(cb_open_sum *sum) {
+    if (sum->is_open) {
+        MPI_Wait(&sum->request, MPI_STATUS_IGNORE);
+    }
+    sum->is_open = false;
+}
+
 /* MPI_Exscan by doubling. SimGrid's own sends ranks² messages, which takes minutes on 256. */
 int64_t cb_reduce_before(const cb_context *context, int64_t start, int64_t mine, MPI_Op operation) {
     const int rank = context->rank;

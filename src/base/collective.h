@@ -28,6 +28,20 @@ void cb_allreduce(const cb_context *context, void *values, size_t count, MPI_Dat
 
 void cb_sum(const cb_context *context, double *values, size_t count);
 
+/* A sum that goes on while the rank computes. All zeros is none. */
+typedef struct cb_open_sum {
+    bool is_open;
+    MPI_Request request;
+} cb_open_sum;
+
+/* cb_sum, but `values` must be left alone until cb_end_sum. */
+void cb_begin_sum(const cb_context *context, double *values, size_t count, cb_open_sum *sum);
+
+/* Local. Most MPI libraries move a sum on only while they are being called. */
+void cb_drive_sum(cb_open_sum *sum);
+
+void cb_end_sum(cb_open_sum *sum);
+
 /* `start`, reduced with `mine` of each lower rank. */
 int64_t cb_reduce_before(const cb_context *context, int64_t start, int64_t mine, MPI_Op operation);
 

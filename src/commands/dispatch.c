@@ -3,8 +3,10 @@
 #include "base/collective.h"
 #include "commands/commands.h"
 #include "options/conflicts.h"
+#include "options/methods.h"
 #include "session/machine.h"
 #include "session/same_experiment.h"
+#include "session/workers.h"
 
 static cb_status (*const COMMANDS[CB_COMMANDS])(cb_session *session) = {
     [CB_COMMAND_STATS] = cb_command_stats,     [CB_COMMAND_RUN] = cb_command_run,
@@ -27,6 +29,19 @@ static cb_status check_ranks_agree(cb_context *context, const cb_options *option
     return cb_agree(context, status);
 }
 
+/* The command sees options whose methods all have their workers. */
+static cb_status run_command(cb_session *session) {
+    const cb_options *given = session->options;
+    cb_method methods[CB_MOST_METHODS];
+    CB_TRY(cb_fill_in_workers(session, methods));
+    cb_options filled = *given;
+    filled.methods.items = methods;
+    session->options = &filled;
+    const cb_status status = COMMANDS[given->command](session);
+    session->options = given;
+    return status;
+}
+
 cb_status cb_dispatch(cb_context *context, const cb_options *options, cb_node **result) {
     *result = NULL;
     CB_TRY(cb_agree(context, cb_check_conflicts(context, options)));
@@ -44,7 +59,7 @@ cb_status cb_dispatch(cb_context *context, const cb_options *options, cb_node **
     cb_session session;
     cb_status status = cb_session_open(context, options, &session);
     if (status == CB_OK) {
-        status = COMMANDS[options->command](&session);
+        status = run_command(&session);
     }
     status = cb_session_close(&session, status);
     *result = session.result;

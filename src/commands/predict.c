@@ -87,16 +87,15 @@ static cb_status predict_runs(cb_experiment *experiment) {
     CB_TRY(check_points(experiment));
     CB_TRY(cb_list_runs(experiment, true));
     const cb_runs *runs = &experiment->runs;
-    const size_t each = cb_runs_per_method(experiment);
     size_t done = 0;
     while (done < runs->count && runs->items[done].outcome != CB_OUTCOME_STOPPED) {
         done++;
     }
     while (done < runs->count) {
-        const size_t count =
-            cb_smaller(each - done % each, cb_predictions_at_a_time(experiment->problem));
-        CB_TRY(predict_some_runs(experiment, cb_method_of_run(experiment, done), runs->items + done,
-                                 count));
+        const cb_method *method = cb_method_of_run(experiment, done);
+        const size_t count = cb_smaller(cb_first_run_of(experiment, method + 1) - done,
+                                        cb_predictions_at_a_time(experiment->problem));
+        CB_TRY(predict_some_runs(experiment, method, runs->items + done, count));
         done += count;
         if (done < runs->count) {
             CB_TRY(cb_session_checkpoint(experiment->session));

@@ -59,7 +59,7 @@ static void skip_hopeless(cb_experiment *experiment, const cb_method *method, cb
                           size_t count) {
     for (cb_run *run = runs; run < runs + count; run++) {
         if (run->alpha_rule == CB_ALPHA_BEST &&
-            cb_is_hopeless(experiment, cb_only_goal(experiment), run->predicted_steps,
+            cb_is_hopeless(experiment, method, cb_only_goal(experiment), run->predicted_steps,
                            cb_most_steps(experiment, method, run->batch))) {
             run->outcome = CB_OUTCOME_SKIPPED;
             cb_save_run(run);
@@ -111,13 +111,18 @@ cb_status cb_run_experiment(cb_experiment *experiment) {
     CB_TRY(cb_problem_start_engine(experiment->problem));
     CB_TRY(cb_check_memory_ahead(experiment, alphas, alphas));
     CB_TRY(cb_list_runs(experiment, options->predict));
-    const size_t each = cb_runs_per_method(experiment);
-    for (size_t i = 0; i < methods.count; i++) {
-        skip_hopeless(experiment, &methods.items[i], experiment->runs.items + i * each, each);
+    for (const cb_method *method = methods.items; method < methods.items + methods.count;
+         method++) {
+        skip_hopeless(experiment, method,
+                      experiment->runs.items + cb_first_run_of(experiment, method),
+                      cb_runs_of_method(experiment, method));
     }
     CB_TRY(run_batches(experiment));
-    for (size_t i = 0; i < methods.count; i++) {
-        CB_TRY(conclude(experiment, &methods.items[i], experiment->runs.items + i * each, each));
+    for (const cb_method *method = methods.items; method < methods.items + methods.count;
+         method++) {
+        CB_TRY(conclude(experiment, method,
+                        experiment->runs.items + cb_first_run_of(experiment, method),
+                        cb_runs_of_method(experiment, method)));
     }
     cb_warn_of_large_runs(experiment);
     cb_warn_of_fit(experiment, cb_only_goal(experiment).target);

@@ -50,7 +50,7 @@ static void conclude_sweep(cb_experiment *experiment, cb_sweep *sweep) {
     for (size_t i = 0; i < sweep->point_count; i++) {
         if (sweep->points[i].run != CB_ABSENT) {
             const cb_run *run = &experiment->runs.items[sweep->points[i].run];
-            cb_warn_if_far_apart(experiment, run);
+            cb_warn_if_far_apart(experiment, cb_method_of_sweep(experiment, sweep), run);
             cb_warn_if_diverged(experiment, cb_method_of_sweep(experiment, sweep), run);
         }
     }

@@ -24,4 +24,5 @@ target_sources(critbatch_core PRIVATE
   shortfall.c
   sweep_grid.c
   sweep_point.c
-  warnings.c)
+  warnings.c
+  workers.c)

@@ -116,7 +116,7 @@ static void open_grid(search *s) {
     const bool follows = isnan(point->alpha) && s->race.rules.ends_when_level && s->before != NULL;
     /* A run whose alpha falls, or whose batch grows, may start above the limit of a constant one.
      */
-    const double limit = method->every > 0 || cb_only_estimates(problem) ? NAN
+    const double limit = method->every > 0 || cb_only_estimates(problem, method) ? NAN
                          : cb_is_plain_sgd(method)
                              ? cb_step_sizes_at(s->experiment, point->batch)->alpha_max
                              : point->alpha_max;

@@ -5,8 +5,9 @@
 #include "experiment/experiment.h"
 
 /* Collective. Sets the experiment's batches and step sizes: those of a resumed result, or those
- * asked for, or doublings to well past the critical batch. With `predict` they have alpha_max, and
- * the doublings go on until the predicted steps of each method to the tightest target level off. */
+ * asked for, or doublings to well past the critical batch, from 1 or a method's workers. With
+ * `predict` they have alpha_max, and the doublings go on until the predicted steps of each method
+ * to the tightest target level off. */
 cb_status cb_list_batches(cb_experiment *experiment, bool predict);
 
 /* Local. For one of those batches. */

@@ -3,6 +3,7 @@
 #include "base/capacity.h"
 #include "data/scores.h"
 #include "experiment/goals.h"
+#include "experiment/workers.h"
 #include "options/conflicts.h"
 
 #include <inttypes.h>
@@ -47,6 +48,7 @@ static cb_status check_shape(cb_problem *problem, const cb_options *options) {
     const cb_methods methods = options->methods;
     CB_TRY(cb_check_metric(problem->context, system, options));
     CB_TRY(cb_check_batches_fit(problem->context, options, system->rows));
+    CB_TRY(cb_check_workers_rows(problem, options));
     const bool is_wide = system->columns > CB_MOST_EXACT_COLUMNS && system->bins.count == 0;
     for (size_t i = 0; is_wide && i < methods.count; i++) {
         CB_TRY(cb_preconditioner_check(problem->context, system, &(cb_stats){.exact = false},
@@ -89,6 +91,7 @@ cb_status cb_conduct_experiment(cb_session *session, cb_experiment_body *body) {
                        "--groups %" PRId64 " needs at least as many ranks, and there are %d",
                        groups, context->ranks);
     }
+    CB_TRY(session->already_complete ? CB_OK : cb_check_workers(context, session->options));
     cb_problem problem;
     cb_problem_open(&problem, context, (int)groups, session->options->sampling);
     const cb_status status = conduct(session, &problem, body);
@@ -116,5 +119,6 @@ cb_schedule cb_schedule_for(const cb_experiment *experiment, const cb_method *me
     if (options->epochs > 0) {
         schedule.length = cb_steps_to_see(&schedule, options->epochs * rows);
     }
+    schedule.length = cb_whole_rounds(method, schedule.length);
     return schedule;
 }

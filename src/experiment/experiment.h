@@ -17,6 +17,7 @@ typedef struct cb_experiment {
 
     cb_integers batches;
     cb_step_sizes *step_sizes; /* of each batch */
+    cb_integers *own_batches;  /* of each method: those that its workers divide */
     cb_runs runs;
     cb_sweeps sweeps;
 
@@ -39,7 +40,13 @@ cb_goal cb_only_goal(const cb_experiment *experiment);
 /* Local. For one of the experiment's sweeps, which go method by method. */
 const cb_method *cb_method_of_sweep(const cb_experiment *experiment, const cb_sweep *sweep);
 
-/* Local. Of a run that starts at this batch. Its length is by --steps or --epochs. */
+/* Local. For one of the options' methods. */
+static inline cb_integers cb_batches_of(const cb_experiment *experiment, const cb_method *method) {
+    return experiment->own_batches[method - experiment->options->methods.items];
+}
+
+/* Local. Of a run that starts at this batch. Its length is by --steps or --epochs, rounded up to
+ * whole rounds. */
 cb_schedule cb_schedule_for(const cb_experiment *experiment, const cb_method *method,
                             int64_t batch);
 

@@ -2,17 +2,24 @@
 
 #include "base/capacity.h"
 #include "data/regroup.h"
+#include "experiment/workers.h"
 
 #include <math.h>
 
 static const double MOST_BYTES_A_RANK = 512.0 * 1024 * 1024;
 
-/* By the shape and the ranks alone, so that a resumed sweep rounds as it did before. */
+/* By the shape, the workers and the ranks alone, so that a resumed sweep rounds as it did before.
+ */
 static int choose_groups(const cb_experiment *experiment, double bytes) {
     const double ranks = experiment->context->ranks;
     const double size =
         fmax(ceil(bytes / MOST_BYTES_A_RANK), ceil(ranks / (double)experiment->options->repeats));
-    return (int)fmax(floor(ranks / size), 1);
+    int groups = (int)fmax(floor(ranks / size), 1);
+    while (groups > 1 && cb_method_against_groups(experiment->options->methods,
+                                                  experiment->context->ranks, groups) != NULL) {
+        groups--;
+    }
+    return groups;
 }
 
 cb_status cb_take_groups(cb_experiment *experiment) {

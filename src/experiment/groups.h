@@ -5,8 +5,8 @@
 
 #include "experiment/experiment.h"
 
-/* Unless the user chose the groups, gives each repeat a group of its own as far as the ranks and a
- * small copy allow, and records how many there are. Restarts the engine. */
+/* Unless the user chose the groups, gives each repeat a group of its own as far as the ranks, the
+ * workers and a small copy allow, and records how many there are. Restarts the engine. */
 cb_status cb_take_groups(cb_experiment *experiment);
 
 #endif

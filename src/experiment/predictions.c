@@ -9,6 +9,9 @@ enum {
     FEWEST_AT_A_TIME = 8
 };
 
+/* For each column and worker. With fewer, chance alone makes the workers' shards unlike. */
+static const double ALIKE_ROWS = 30;
+
 struct cb_known_best {
     const cb_method *method;
     cb_prediction asked;
@@ -164,10 +167,18 @@ cb_status cb_ask_for_curves(cb_problem *problem, const cb_method *method, const 
     return CB_OK;
 }
 
-const char *cb_predictor_name(const cb_problem *problem) {
-    return problem->system.bins.count > 0 ? "gaussian"
-           : cb_only_estimates(problem)   ? "estimated"
-                                          : "rows";
+bool cb_only_estimates(const cb_problem *problem, const cb_method *method) {
+    const cb_system *system = &problem->system;
+    const bool has_small_shards =
+        system->bins.count == 0 &&
+        (double)system->rows < ALIKE_ROWS * (double)system->columns * (double)method->workers;
+    return problem->sampling == CB_SAMPLING_SHUFFLE || !problem->stats.exact || has_small_shards;
+}
+
+const char *cb_predictor_name(const cb_problem *problem, const cb_method *method) {
+    return problem->system.bins.count > 0       ? "gaussian"
+           : cb_only_estimates(problem, method) ? "estimated"
+                                                : "rows";
 }
 
 size_t cb_predictions_at_a_time(const cb_problem *problem) {

@@ -40,13 +40,11 @@ static inline bool cb_is_predictable(cb_metric metric) {
     return metric < CB_PREDICTED_METRICS;
 }
 
-/* Local. Whether predictions are only estimates, by which nothing may be ruled out. */
-static inline bool cb_only_estimates(const cb_problem *problem) {
-    return problem->sampling == CB_SAMPLING_SHUFFLE || !problem->stats.exact;
-}
+/* Local. Whether the method's predictions are only estimates, by which nothing may be ruled out. */
+bool cb_only_estimates(const cb_problem *problem, const cb_method *method);
 
-/* Local. What a result calls the model that predicts this problem. */
-const char *cb_predictor_name(const cb_problem *problem);
+/* Local. What a result calls the model that predicts the method on this problem. */
+const char *cb_predictor_name(const cb_problem *problem, const cb_method *method);
 
 /* Local. How many predictions to ask for between two checkpoints. */
 size_t cb_predictions_at_a_time(const cb_problem *problem);

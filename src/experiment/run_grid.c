@@ -60,11 +60,12 @@ static double alpha_by_formula(const cb_experiment *experiment, const column *c,
 
 static cb_status fill_column(cb_experiment *experiment, column *c, bool predict) {
     const cb_goal goal = cb_only_goal(experiment);
-    const size_t count = experiment->batches.count;
+    const cb_integers batches = cb_batches_of(experiment, c->method);
+    const size_t count = batches.count;
     const bool tunes_alpha = c->choice.rule == CB_ALPHA_BEST;
     const double beta = cb_beta_of(c->method, tunes_alpha);
     for (size_t i = 0; i < count; i++) {
-        const int64_t batch = experiment->batches.items[i];
+        const int64_t batch = batches.items[i];
         c->cells[i] = (cb_prediction){.batch = batch,
                                       .alpha = alpha_by_formula(experiment, c, batch, beta),
                                       .beta = beta,
@@ -95,7 +96,7 @@ static void add_run(cb_experiment *experiment, const column *c, const cb_predict
     run->alpha_rule = c->choice.rule;
     run->target = cell->goal.target;
     run->alpha_max = cell->alpha_max;
-    run->predictor = c->is_predicted ? cb_predictor_name(experiment->problem) : NULL;
+    run->predictor = c->is_predicted ? cb_predictor_name(experiment->problem, c->method) : NULL;
     run->predicted_steps = cell->steps;
     run->predicted_stall = cell->stall;
     cb_save_run(run);
@@ -117,7 +118,7 @@ static cb_status write_runs(cb_experiment *experiment, cb_alpha_choices alphas, 
     }
     experiment->runs.list = cb_put_list(experiment->session->result, "runs");
     for (const column *first = columns; first < columns + count; first += alphas.count) {
-        for (size_t k = 0; k < batches * alphas.count; k++) {
+        for (size_t k = 0; k < cb_runs_of_method(experiment, first->method); k++) {
             const column *c = &first[k % alphas.count];
             add_run(experiment, c, &c->cells[k / alphas.count]);
         }
@@ -125,18 +126,36 @@ static cb_status write_runs(cb_experiment *experiment, cb_alpha_choices alphas, 
     return cb_session_check_result(experiment->session);
 }
 
+size_t cb_first_run_of(const cb_experiment *experiment, const cb_method *method) {
+    size_t first = 0;
+    for (const cb_method *before = experiment->options->methods.items; before < method; before++) {
+        first += cb_runs_of_method(experiment, before);
+    }
+    return first;
+}
+
+const cb_method *cb_method_of_run(const cb_experiment *experiment, size_t index) {
+    const cb_method *method = experiment->options->methods.items;
+    for (; index >= cb_runs_of_method(experiment, method); method++) {
+        index -= cb_runs_of_method(experiment, method);
+    }
+    return method;
+}
+
 static cb_status load_runs(cb_experiment *experiment) {
     const cb_node *result = experiment->session->result;
     const cb_methods methods = experiment->options->methods;
-    const size_t each = cb_runs_per_method(experiment);
+    const size_t count = cb_first_run_of(experiment, methods.items + methods.count);
     const size_t alphas = cb_alphas_per_batch(experiment->options);
     cb_runs *runs = &experiment->runs;
-    CB_TRY(cb_load_runs(experiment->context, cb_get(result, "runs"), methods.count * each,
-                        &experiment->pool, runs));
-    bool matches = runs->count == methods.count * each;
+    CB_TRY(
+        cb_load_runs(experiment->context, cb_get(result, "runs"), count, &experiment->pool, runs));
+    bool matches = runs->count == count;
     for (size_t i = 0; matches && i < runs->count; i++) {
-        matches = runs->items[i].batch == experiment->batches.items[i % each / alphas] &&
-                  strcmp(runs->items[i].method, methods.items[i / each].label) == 0;
+        const cb_method *method = cb_method_of_run(experiment, i);
+        const size_t place = (i - cb_first_run_of(experiment, method)) / alphas;
+        matches = runs->items[i].batch == cb_batches_of(experiment, method).items[place] &&
+                  strcmp(runs->items[i].method, method->label) == 0;
     }
     return matches ? CB_OK
                    : cb_refuse_record(experiment->context, result, "runs",

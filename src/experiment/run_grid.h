@@ -19,12 +19,13 @@ static inline size_t cb_alphas_per_batch(const cb_options *options) {
     return cb_larger(options->alphas.count, 1);
 }
 
-static inline size_t cb_runs_per_method(const cb_experiment *experiment) {
-    return experiment->batches.count * cb_alphas_per_batch(experiment->options);
+static inline size_t cb_runs_of_method(const cb_experiment *experiment, const cb_method *method) {
+    return cb_batches_of(experiment, method).count * cb_alphas_per_batch(experiment->options);
 }
 
-static inline const cb_method *cb_method_of_run(const cb_experiment *experiment, size_t index) {
-    return &experiment->options->methods.items[index / cb_runs_per_method(experiment)];
-}
+/* The index of the method's first run, or for the end of the methods the number of runs. */
+size_t cb_first_run_of(const cb_experiment *experiment, const cb_method *method);
+
+const cb_method *cb_method_of_run(const cb_experiment *experiment, size_t index);
 
 #endif

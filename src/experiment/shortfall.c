@@ -17,11 +17,11 @@ static const double HOPELESS_FACTOR = 2;
 /* Days of running, even at a microsecond a step. */
 static const double MOST_FEASIBLE_STEPS = 1e12;
 
-bool cb_is_hopeless(const cb_experiment *experiment, cb_goal goal, double predicted_steps,
-                    int64_t most_steps) {
+bool cb_is_hopeless(const cb_experiment *experiment, const cb_method *method, cb_goal goal,
+                    double predicted_steps, int64_t most_steps) {
     const cb_problem *problem = experiment->problem;
     return !(predicted_steps <= HOPELESS_FACTOR * (double)most_steps) &&
-           !cb_only_estimates(problem) && !cb_solution_misses(problem, goal);
+           !cb_only_estimates(problem, method) && !cb_solution_misses(problem, goal);
 }
 
 /* Whether the spread of H's eigenvalues may be down to the columns' units or means. */

@@ -17,13 +17,14 @@ static cb_status load_sweeps(cb_experiment *experiment, bool measured) {
     bool matches = sweeps->count == options->methods.count * options->targets.count;
     for (size_t i = 0; matches && i < sweeps->count; i++) {
         const cb_sweep *sweep = &sweeps->items[i];
+        const cb_integers batches =
+            cb_batches_of(experiment, cb_method_of_sweep(experiment, sweep));
         matches = strcmp(sweep->method, cb_method_of_sweep(experiment, sweep)->label) == 0 &&
                   sweep->goal.target == options->targets.items[i % options->targets.count] &&
                   sweep->goal.metric == options->metric &&
-                  (sweep->measured == CB_YES) == measured &&
-                  sweep->point_count == experiment->batches.count;
+                  (sweep->measured == CB_YES) == measured && sweep->point_count == batches.count;
         for (size_t j = 0; matches && j < sweep->point_count; j++) {
-            matches = sweep->points[j].batch == experiment->batches.items[j];
+            matches = sweep->points[j].batch == batches.items[j];
         }
     }
     return matches ? CB_OK
@@ -34,7 +35,7 @@ static cb_status load_sweeps(cb_experiment *experiment, bool measured) {
 static void describe_method(const cb_experiment *experiment, cb_sweep *sweep, bool predict) {
     const cb_method *method = cb_method_of_sweep(experiment, sweep);
     if (predict && cb_is_linear(method) && cb_is_predictable(sweep->goal.metric)) {
-        sweep->predictor = cb_predictor_name(experiment->problem);
+        sweep->predictor = cb_predictor_name(experiment->problem, method);
     }
     if (cb_is_preconditioned(method)) {
         sweep->b_c = cb_critical_batch(cb_moments_of(experiment->problem, method));
@@ -54,8 +55,8 @@ cb_status cb_list_sweeps(cb_experiment *experiment, bool measured, bool predict)
         const size_t targets = options->targets.count;
         for (size_t i = 0; i < options->methods.count * targets; i++) {
             const cb_goal goal = {options->metric, options->targets.items[i % targets]};
-            cb_append_sweep(list, options->methods.items[i / targets].label, goal, measured,
-                            experiment->batches);
+            const cb_method *method = &options->methods.items[i / targets];
+            cb_append_sweep(list, method->label, goal, measured, cb_batches_of(experiment, method));
         }
         CB_TRY(cb_session_check_result(session));
     }
@@ -78,7 +79,7 @@ static void take_prediction(const cb_experiment *experiment, const cb_sweep *swe
         const bool in_time = best->steps <= (double)schedule.length;
         point->outcome = cb_outcome_of((cb_ending){.has_target = true, .reached = in_time});
         point->rows_seen = in_time ? cb_rows_to_reach(&schedule, best->steps) : NAN;
-    } else if (cb_is_hopeless(experiment, sweep->goal, best->steps, schedule.length)) {
+    } else if (cb_is_hopeless(experiment, method, sweep->goal, best->steps, schedule.length)) {
         point->outcome = CB_OUTCOME_SKIPPED;
     }
     cb_save_point(point);
@@ -88,7 +89,7 @@ static void take_prediction(const cb_experiment *experiment, const cb_sweep *swe
 static cb_status predict_method(cb_experiment *experiment, const cb_sweep *sweeps, bool is_last,
                                 cb_prediction *best) {
     const cb_method *method = cb_method_of_sweep(experiment, sweeps);
-    const size_t batches = experiment->batches.count;
+    const size_t batches = sweeps->point_count;
     const size_t total =
         sweeps->predictor != NULL ? experiment->options->targets.count * batches : 0;
     size_t done = 0;
@@ -99,7 +100,7 @@ static cb_status predict_method(cb_experiment *experiment, const cb_sweep *sweep
         const size_t count =
             cb_smaller(total - done, cb_predictions_at_a_time(experiment->problem));
         for (size_t i = 0; i < count; i++) {
-            best[i] = cb_best_wanted(method, experiment->batches.items[(done + i) % batches],
+            best[i] = cb_best_wanted(method, sweeps->points[(done + i) % batches].batch,
                                      sweeps[(done + i) / batches].goal);
         }
         CB_TRY(cb_ask_predictor(experiment->problem, method, CB_ASK_BEST, best, count));

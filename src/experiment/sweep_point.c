@@ -23,10 +23,10 @@ static const double KNEES_IN_LARGEST_BATCH = 8;
 static bool trusts_prediction(const cb_experiment *experiment, const cb_sweep *sweep,
                               const cb_sweep_point *point) {
     const cb_problem *problem = experiment->problem;
-    const bool is_exact = sweep->predictor != NULL && !cb_only_estimates(problem) &&
+    const cb_method *method = cb_method_of_sweep(experiment, sweep);
+    const bool is_exact = sweep->predictor != NULL && !cb_only_estimates(problem, method) &&
                           problem->sampling != CB_SAMPLING_STRATIFIED;
-    const int64_t most =
-        cb_most_steps(experiment, cb_method_of_sweep(experiment, sweep), point->batch);
+    const int64_t most = cb_most_steps(experiment, method, point->batch);
     return is_exact && !experiment->options->race &&
            !cb_began_without(experiment->session, "race") && point->tried_alphas.count == 0 &&
            point->predicted_steps <= (double)most;
@@ -101,6 +101,7 @@ static cb_status try_prediction(cb_experiment *experiment, const cb_sweep *sweep
                                 cb_sweep_point *point, cb_task task, bool *stands) {
     int64_t *last_step = &task.rules.log.last_step;
     *last_step = (int64_t)fmin((double)*last_step, PATIENCE * (point->predicted_steps + 1));
+    *last_step = cb_whole_rounds(task.method, *last_step);
     CB_TRY(measure(experiment, sweep, point, task));
     const cb_run *run = &experiment->runs.items[point->run];
     *stands =

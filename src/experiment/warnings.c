@@ -95,7 +95,7 @@ cb_status cb_warn_of_alpha(cb_experiment *experiment, const cb_method *method,
     const cb_goal goal = prediction->goal;
     const cb_label_prefix prefix = cb_prefix_for(method->label);
     const bool eases = method->every > 0 || method->schedule != CB_DECAY_NONE;
-    const bool is_estimate = cb_only_estimates(experiment->problem);
+    const bool is_estimate = cb_only_estimates(experiment->problem, method);
     /* A run may end before its warm-up does. */
     const double warmed = fmin(1, (double)prediction->length / fmax((double)method->warmup, 1));
     if (warmed * prediction->alpha > prediction->alpha_max) {
@@ -151,10 +151,10 @@ void cb_warn_if_diverged(cb_experiment *experiment, const cb_method *method, con
                         : cb_phrase_of("alpha_safe = %.4g never does (--alpha safe)", safe).text);
 }
 
-void cb_warn_if_far_apart(cb_experiment *experiment, const cb_run *run) {
+void cb_warn_if_far_apart(cb_experiment *experiment, const cb_method *method, const cb_run *run) {
     const double steps = run->steps_to_target;
     const double predicted = fmin(run->predicted_steps, INFINITY); /* which is saved as NAN */
-    if (isnan(steps) || run->predictor == NULL || cb_only_estimates(experiment->problem) ||
+    if (isnan(steps) || run->predictor == NULL || cb_only_estimates(experiment->problem, method) ||
         !cb_is_far_from(run, predicted, FAR_APART)) {
         return;
     }

@@ -19,7 +19,7 @@ void cb_warn_of_fit(cb_experiment *experiment, double target);
 void cb_warn_if_diverged(cb_experiment *experiment, const cb_method *method, const cb_run *run);
 
 /* Where the measured steps of a sweep's run are far from those predicted for its alpha. */
-void cb_warn_if_far_apart(cb_experiment *experiment, const cb_run *run);
+void cb_warn_if_far_apart(cb_experiment *experiment, const cb_method *method, const cb_run *run);
 
 /* Where the answer of the runs, or of a fitted sweep, is an iid batch above the rows. */
 void cb_warn_of_large_runs(cb_experiment *experiment);

@@ -43,7 +43,8 @@ typedef struct cb_method {
     bool delay;      /* each gradient is applied a step late */
     int64_t local;   /* K: the steps that workers take alone between allreduces; 0 for none */
     int64_t workers; /* 0 only until a command has fixed their number */
-    double outer;    /* the step size of the update that ends a round */
+    bool workers_follow_ranks; /* the user left their number out */
+    double outer;              /* the step size of the update that ends a round */
 
     char label[CB_LABEL_SIZE];
 } cb_method;
@@ -86,6 +87,17 @@ static inline bool cb_is_scheduled(const cb_method *method) {
 /* The steps from one allreduce to the next. Runs are logged and end on multiples of it. */
 static inline int64_t cb_round_steps(const cb_method *method) {
     return method->local > 0 ? method->local : 1;
+}
+
+/* The first end of a round at or after `steps`. */
+static inline int64_t cb_whole_rounds(const cb_method *method, int64_t steps) {
+    const int64_t round = cb_round_steps(method);
+    return steps + (round - steps % round) % round;
+}
+
+/* Every batch of the method is a multiple of this, since its workers take equal shares. */
+static inline int64_t cb_batch_unit(const cb_method *method) {
+    return method->workers > 0 ? method->workers : 1;
 }
 
 /* Whether the predictor can tune its steps to a target. */

@@ -107,6 +107,11 @@ static const char *conflict_in_method(const cb_options *options, const cb_method
         return "a schedule needs the run's length, which a target leaves open: give --steps or "
                "--epochs";
     }
+    if (method->local > 0 && options->sampling != CB_SAMPLING_IID &&
+        options->sampling != CB_SAMPLING_SHUFFLE) {
+        return "each worker draws an equal share of the batch from its own rows, so --sampling "
+               "must be iid or shuffle";
+    }
     if (method->wants_best_beta && !has_target) {
         return "beta=best needs a --target to be best for";
     }

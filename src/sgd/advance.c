@@ -27,8 +27,8 @@ static bool wants_pause(cb_block *block, const cb_pause *pause, int64_t steps) {
 
 /* A turn ends where the caller is next asked for a pause, since all repeats must be level there. */
 static int64_t next_turn(cb_block *block, int64_t until, const cb_pause *pause) {
-    int64_t steps = block->takes_turns ? until - block->step : 1;
-    if (pause != NULL && steps > block->pause_timer.steps_left) {
+    int64_t steps = block->takes_turns ? until - block->step : cb_round_steps(block->method);
+    if (block->takes_turns && pause != NULL && steps > block->pause_timer.steps_left) {
         steps = block->pause_timer.steps_left;
     }
     if (steps != block->feed.turn) {
@@ -55,8 +55,11 @@ bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause) {
         }
         block->step += steps;
         if (is_scheduled) {
-            cb_set_rates(block);
+            cb_set_rates(block, block->step);
         }
+    }
+    if (block->exchange->land != NULL) {
+        paused |= block->exchange->land(block);
     }
     cb_restore_subnormals(mode);
     const double in_mpi = (block->times.wait_seconds - before.wait_seconds) +

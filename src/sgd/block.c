@@ -13,15 +13,17 @@ enum {
     TURN_DOUBLES = 512 /* in a repeat's errors, from which on repeats take turns */
 };
 
+/* Local steps are plain whatever the rule. */
 static bool is_fused(const cb_block *block) {
-    return block->method->rule->can_fuse && block->preconditioner == NULL &&
-           block->engine->system->ridge == 0;
+    const cb_method *method = block->method;
+    return (method->rule->can_fuse || method->local > 0) && !method->delay &&
+           block->preconditioner == NULL && block->engine->system->ridge == 0;
 }
 
-/* A lone rank can skip the pass over the columns that ends a step, if the whole batch stays in
- * cache. A view of the columns must then be applied to each row, which pays up to a row for each
- * output. A sparse batch with more rows than columns outweighs that pass.
- * The alphas have no say, so a block that has dropped some rounds like one made without them. */
+/* A lone rank or a worker can skip the pass over the columns that ends a step, if the whole batch
+ * stays in cache. A view of the columns must then be applied to each row, which pays up to a row
+ * for each output. A sparse batch with more rows than columns outweighs that pass. The alphas have
+ * no say, so a block that has dropped some rounds like one made without them. */
 static size_t most_rows_in_place(const cb_engine *engine) {
     const bool has_view = cb_has_column_view(engine);
     if (engine->system->stored.type == CB_ROWS_SPARSE) {
@@ -34,7 +36,8 @@ static size_t most_rows_in_place(const cb_engine *engine) {
  * overlaps the steps of different repeats. */
 static void choose_way_of_stepping(cb_block *block) {
     const cb_engine *engine = block->engine;
-    block->in_place = is_fused(block) && engine->context->ranks == 1 &&
+    block->in_place = is_fused(block) &&
+                      (engine->context->ranks == 1 || block->method->local > 0) &&
                       (size_t)cb_largest_batch(block) <= most_rows_in_place(engine);
     block->views_rows = block->in_place && cb_has_column_view(engine);
     block->exchange = cb_choose_exchange(block);
@@ -51,26 +54,32 @@ static double *take_doubles(cb_block *block, size_t count, size_t each) {
 static void take_vectors(cb_block *block) {
     const cb_engine *engine = block->engine;
     const size_t width = cb_block_width(block);
-    const size_t repeat_size = width * engine->stride;
+    const size_t repeat_size = cb_repeat_size(block);
+    const size_t stepping = block->repeats + (block->method->local > 0);
     block->alphas = take_doubles(block, block->alpha_count, 1);
     block->betas = take_doubles(block, block->alpha_count, 1);
     block->rates = take_doubles(block, block->alpha_count, 1);
     block->slot_count =
         1 + block->method->rule->vectors + block->exchange->vectors + cb_is_averaged(block->method);
     for (size_t slot = 0; slot < block->slot_count; slot++) {
-        block->slots[slot] = take_doubles(block, block->repeats, repeat_size);
+        block->slots[slot] =
+            take_doubles(block, slot == 0 ? stepping : block->repeats, repeat_size);
     }
     block->judged = block->slots[cb_is_averaged(block->method) ? block->slot_count - 1 : 0];
     block->scaled = engine->view.scales == NULL || block->in_place
                         ? block->slots[0]
-                        : take_doubles(block, block->repeats, repeat_size);
-    block->shifts = take_doubles(block, block->repeats, width);
-    if (!block->in_place) {
-        const size_t summed = block->exchange->sums_all_repeats ? cb_larger(block->repeats, 1) : 1;
+                        : take_doubles(block, stepping, repeat_size);
+    block->shifts = take_doubles(block, stepping, width);
+    const size_t summed = block->exchange->sums_all_repeats ? cb_larger(block->repeats, 1) : 1;
+    if (!block->in_place || block->exchange->sums_all_repeats) {
         block->sums = take_doubles(block, summed, repeat_size + 1);
+    }
+    if (block->method->delay || (block->method->local > 0 && !block->in_place)) {
+        block->other_sums = take_doubles(block, block->method->delay ? summed : 1, repeat_size + 1);
     }
     if (!is_fused(block)) {
         block->gradients = take_doubles(block, 1, repeat_size);
+        block->scratch = take_doubles(block, 1, engine->stride);
     }
     if (block->preconditioner != NULL) {
         block->projections = take_doubles(block, width, block->preconditioner->count);
@@ -81,8 +90,13 @@ static void take_workspace(cb_block *block, const cb_block_shape *shape) {
     const cb_engine *engine = block->engine;
     const size_t batch = (size_t)cb_largest_batch(block);
     const size_t width = cb_block_width(block);
+    const int64_t workers = block->method->workers;
     const cb_feed_shape feed = {
-        .schedule = block->schedule,
+        .schedule = workers > 0 ? cb_schedule_of(&cb_plain_sgd, (int64_t)batch, 0, INFINITY)
+                                : block->schedule,
+        .workers = workers,
+        .first_worker = (int64_t)cb_own_workers(block) * engine->context->rank,
+        .own_workers = cb_own_workers(block),
         .seed = shape->seed,
         .first_repeat = shape->first_repeat,
         .repeats = block->pool.failed && !block->pool.only_counts ? 0 : shape->repeats,
@@ -150,7 +164,7 @@ static void settle(cb_block *block, int64_t step) {
     cb_refresh_view(block);
     cb_restore_subnormals(mode);
     block->step = step;
-    cb_set_rates(block);
+    cb_set_rates(block, step);
     cb_feed_seek(&block->feed, step, 1);
 }
 

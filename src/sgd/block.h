@@ -1,4 +1,5 @@
-/* The synchronous step: a block of trajectories that advance together, with one allreduce a step.
+/* A block of trajectories that advance together, with one allreduce a step, or under `local` a
+ * round.
  *
  * A block has one trajectory for each repeat and alpha. The alphas of a repeat share its start and
  * its rows, and both are functions of (seed, repeat, step) alone. How the steps are cut up into
@@ -13,7 +14,8 @@
 /* Local. What a block of this shape would take; it does not read the alphas. */
 cb_block_needs cb_block_needs_of(const cb_engine *engine, const cb_block_shape *shape);
 
-/* Collective. The block starts at step 0: from −w* with y, else from a random unit vector. */
+/* Collective. The block starts at step 0: from −w* with y, else from a random unit vector.
+ * A method's workers must divide the batch, be a multiple of the ranks, and be at most the rows. */
 cb_status cb_block_create(const cb_engine *engine, const cb_block_shape *shape, cb_block **block);
 
 /* Local. */
@@ -21,7 +23,8 @@ void cb_block_free(cb_block **block);
 
 /* Collective. Steps on to step `until`. If `pause` is given and any rank wants one, the wish rides
  * in the allreduce and all return true after the same step, having taken at least one
- * unless it was abandoned. */
+ * unless it was abandoned. Under `delay` the wish arrives a step late, and under `local` the block
+ * moves by whole rounds. Nothing is in flight once it returns. */
 bool cb_block_advance(cb_block *block, int64_t until, const cb_pause *pause);
 
 /* Local. */
@@ -38,7 +41,7 @@ void cb_block_get_state(const cb_block *block, double *state);
 void cb_block_set_state(cb_block *block, int64_t step, const double *state);
 
 /* Local, but every rank must do the same. Puts a barrier before each allreduce, which tells waiting
- * from communicating at the price of a slower step. */
+ * from communicating at the price of a slower step. A delayed allreduce gets none. */
 void cb_block_time_waiting(cb_block *block, bool on);
 
 /* Local. The times since the last call. */

@@ -1,6 +1,7 @@
-/* The rows that a block will need, in the order it needs them: repeat by repeat, each for a
- * turn of some steps. They are drawn a little ahead, so that the kernel can prefetch across the end
- * of a batch. Nothing here is collective. */
+/* The rows that a block will need, in the order it needs them: stream by stream, each for a
+ * turn of some steps. A stream is a repeat, or under `local` one worker of a repeat. They are drawn
+ * a little ahead, so that the kernel can prefetch across the end of a batch. Nothing here is
+ * collective. */
 #ifndef CB_SGD_FEED_H
 #define CB_SGD_FEED_H
 
@@ -23,23 +24,35 @@ typedef struct cb_feed_shape {
     uint64_t seed;
     int64_t first_repeat;
     size_t repeats;
+    int64_t workers; /* that share out the rows of all ranks; 0 for none */
+    int64_t first_worker;
+    size_t own_workers;
     size_t piece_rows; /* the most in a piece; as cb_draw_rows' room */
     size_t lookahead;  /* numbers of valid rows follow each piece, at least this many */
 } cb_feed_shape;
 
-typedef struct cb_feed {
-    const cb_sampler *sampler;
-    cb_feed_shape shape;
-    uint64_t *keys; /* of each repeat */
-
+/* What a stream draws from: the shard's part of all rows, or all of one worker's. */
+typedef struct cb_source {
+    cb_sampler sampler;
     cb_shuffler shuffler;
-    cb_shuffle *shuffles; /* of each repeat; NULL unless the sampler shuffles */
+    size_t first_row; /* within the shard */
+} cb_source;
 
-    cb_draw draw;        /* the batch being drawn, */
-    cb_shuffle *shuffle; /* or its shuffle */
+typedef struct cb_feed {
+    cb_feed_shape shape;
+    cb_source *sources; /* of each of this rank's workers, or one */
+    size_t source_count;
+    size_t streams;       /* repeats × sources */
+    uint64_t *keys;       /* of each stream */
+    cb_shuffle *shuffles; /* of each stream; NULL unless the sampler shuffles */
+
+    const cb_source *source; /* of the batch being drawn; */
+    cb_draw draw;            /* that batch, */
+    cb_shuffle *shuffle;     /* or its shuffle */
     bool is_drawn;
     int64_t next_step; /* the batch to draw after that one */
-    size_t next_repeat;
+    size_t next_stream;
+    size_t next_source;
     int64_t turn; /* steps */
     int64_t turn_end;
 
@@ -57,7 +70,7 @@ typedef struct cb_feed {
 void cb_feed_open(cb_feed *feed, const cb_sampler *sampler, const cb_feed_shape *shape,
                   cb_pool *pool);
 
-/* The next piece will be the first of `step`, and from there each repeat has `turn` steps in a row.
+/* The next piece will be the first of `step`, and from there each stream has `turn` steps in a row.
  */
 void cb_feed_seek(cb_feed *feed, int64_t step, int64_t turn);
 

@@ -132,6 +132,9 @@ cb_piece cb_add_piece(cb_block *block, size_t repeat, double *sums) {
         } else {
             add_rows(block, &picks, &picks, repeat, sums);
         }
+        if (block->flight.is_open) {
+            cb_drive_sum(&block->flight);
+        }
     }
     return piece;
 }

@@ -2,6 +2,7 @@
 #ifndef CB_SGD_LAYOUT_H
 #define CB_SGD_LAYOUT_H
 
+#include "base/collective.h"
 #include "data/scores.h"
 #include "sgd/engine.h"
 #include "sgd/feed.h"
@@ -29,9 +30,12 @@ typedef struct cb_exchange {
     size_t vectors;
     /* It needs the sums of all repeats at once, and a word after them for the wish to pause. */
     bool sums_all_repeats;
-    /* Collective. Takes the steps of one turn of the feed, which is a single step if it sums all
-     * repeats. */
+    /* Collective. Takes the steps of one turn of the feed, which is a single step or a round if
+     * it sums all repeats. */
     cb_step_end (*step)(cb_block *block, cb_wishes wishes);
+    /* Collective, or NULL. Completes what the steps left under way, so that the slots hold all of
+     * the state. Returns whether it brought a wish to pause. */
+    bool (*land)(cb_block *block);
 } cb_exchange;
 
 /* When next to ask the caller for a pause. */
@@ -42,14 +46,15 @@ typedef struct cb_pause_timer {
 } cb_pause_timer;
 
 /* Vectors are laid out as repeats × alphas × outputs, each of `stride` doubles. An intercept's
- * coordinate follows the stored columns. */
+ * coordinate follows the stored columns. Under `local` the errors, `scaled` and `shifts` have one
+ * repeat more, which is the copy of the worker whose turn it is. */
 struct cb_block {
     const cb_engine *engine;
     const cb_method *method;
     const cb_preconditioner *preconditioner;
     const cb_exchange *exchange;
     cb_schedule schedule;
-    int64_t batch; /* of the present step */
+    int64_t batch; /* of the present step; under `local`, a worker's share */
     double alpha_factor;
     size_t repeats;
     size_t alpha_count;
@@ -68,7 +73,11 @@ struct cb_block {
     /* For each vector a weighted sum of stored rows, followed by the sum of their weights if the
      * view needs it. All zero between steps. */
     double *sums;
+    double *other_sums; /* under `delay` those in flight, and under `local` a worker's */
+    bool has_flight;    /* `other_sums` have yet to join the delayed gradient */
+    cb_open_sum flight;
     double *gradients;   /* of one repeat, where the update is not fused; zero between steps */
+    double *scratch;     /* one vector beside them */
     double *projections; /* scratch for the preconditioner */
     bool in_place;       /* rows are added straight to e, and there are no sums */
     bool views_rows;     /* in place, through a tile that holds them as the view shows them */
@@ -97,9 +106,20 @@ static inline size_t cb_block_width(const cb_block *block) {
     return block->alpha_count * block->engine->outputs;
 }
 
-/* Of any step. */
+/* The doubles of one repeat in a slot. */
+static inline size_t cb_repeat_size(const cb_block *block) {
+    return cb_block_width(block) * block->engine->stride;
+}
+
+/* Of any step, and of one worker. */
 static inline int64_t cb_largest_batch(const cb_block *block) {
-    return block->method->grow > 0 ? block->schedule.most_batch : block->schedule.first_batch;
+    return block->method->grow > 0 ? block->schedule.most_batch
+                                   : block->schedule.first_batch / cb_batch_unit(block->method);
+}
+
+/* Those of this rank; 0 without `local`. */
+static inline size_t cb_own_workers(const cb_block *block) {
+    return (size_t)(block->method->workers / block->engine->context->ranks);
 }
 
 /* Vector number `vector` of the errors. */

@@ -25,7 +25,7 @@ cb_status cb_save_iterates(cb_experiment *experiment, const cb_block *block, int
 }
 
 static cb_status restore(cb_experiment *experiment, cb_block *block, int64_t repeats,
-                         int64_t logged, int64_t next) {
+                         int64_t logged, int64_t next, int64_t round) {
     const size_t size = cb_block_state_size(block);
     const cb_node *all = cb_session_state(experiment->session);
     const cb_node *saved = cb_get(all, KEY);
@@ -41,6 +41,9 @@ static cb_status restore(cb_experiment *experiment, cb_block *block, int64_t rep
         return cb_refuse_record(experiment->context, saved, "step",
                                 "does not lie between the last logged step and the next");
     }
+    if (step % round != 0) {
+        return cb_refuse_record(experiment->context, saved, "step", "is not the end of a round");
+    }
     cb_block_set_state(
         block, step,
         state + cb_first_repeat_of(experiment, repeats, experiment->problem->group_index) * size);
@@ -48,9 +51,9 @@ static cb_status restore(cb_experiment *experiment, cb_block *block, int64_t rep
 }
 
 cb_status cb_restore_iterates(cb_experiment *experiment, cb_block *block, int64_t repeats,
-                              int64_t logged, int64_t next) {
+                              int64_t logged, int64_t next, int64_t round) {
     return cb_session_check_state(experiment->session,
-                                  restore(experiment, block, repeats, logged, next));
+                                  restore(experiment, block, repeats, logged, next, round));
 }
 
 cb_status cb_forget_iterates(cb_experiment *experiment) {

@@ -10,7 +10,7 @@ cb_status cb_save_iterates(cb_experiment *experiment, const cb_block *block, int
 /* Refuses iterates of another size, or from a step outside `logged` up to, not including, `next`.
  */
 cb_status cb_restore_iterates(cb_experiment *experiment, cb_block *block, int64_t repeats,
-                              int64_t logged, int64_t next);
+                              int64_t logged, int64_t next, int64_t round);
 
 cb_status cb_forget_iterates(cb_experiment *experiment);
 

@@ -9,6 +9,7 @@ int64_t cb_next_logged_step(const cb_log_schedule *schedule, int64_t step) {
         gap = schedule->every;
     }
     gap = step < schedule->first_step ? schedule->first_step - step : gap < 1 ? 1 : gap;
+    gap += schedule->round > 1 ? (schedule->round - gap % schedule->round) % schedule->round : 0;
     return gap < schedule->last_step - step ? step + gap : schedule->last_step;
 }
 

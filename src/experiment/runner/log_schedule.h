@@ -11,6 +11,8 @@
 typedef struct cb_log_schedule {
     int64_t first_step; /* none is logged between 0 and it */
     int64_t last_step;
+    int64_t
+        round; /* unless 0, all logged steps are multiples of it, as are `last_step` and `every` */
     int64_t every;      /* 0: every early step, then about 50 points a decade */
     bool costly_loss;   /* a loss takes a long pass over rows, so 10 points a decade will do */
     bool never_sparser; /* `every` may only add points, since interpolated steps are the result */

@@ -30,6 +30,6 @@ bool cb_advance_to_meeting(const cb_session *session, cb_meetings *meetings, int
         cb_block_set_state(block, from, meetings->state);
     }
     const double pace = (double)steps / fmax(worst[SECONDS], 1e-6);
-    meetings->stride = 1 + (int64_t)(pace * SECONDS_BETWEEN);
+    meetings->stride = (1 + (int64_t)(pace * SECONDS_BETWEEN) / meetings->round) * meetings->round;
     return worst[FELL_SHORT] != 0 || worst[WANTS_CHECKPOINT] != 0;
 }

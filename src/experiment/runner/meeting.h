@@ -10,7 +10,8 @@ typedef struct cb_meetings {
     cb_block *block;
     bool is_idle;   /* this group has no repeats */
     double *state;  /* the block's, at the last meeting */
-    int64_t stride; /* the steps to the next; 1 at first */
+    int64_t round;  /* steps; they meet only where one ends */
+    int64_t stride; /* the steps to the next; one round at first */
 } cb_meetings;
 
 /* Collective over all groups. Advances each one's block to the next meeting, at `until` or before.

@@ -48,11 +48,12 @@ cb_status cb_check_run_memory(cb_experiment *experiment, cb_run_needs needs) {
 
 cb_status cb_check_memory_ahead(cb_experiment *experiment, size_t at_once, size_t runs_per_batch) {
     const cb_options *options = experiment->options;
-    const int64_t batch = options->batches.count > 0 ? options->batches.items[0] : 1;
+    const int64_t first = options->batches.count > 0 ? options->batches.items[0] : 1;
     const size_t runs =
         options->methods.count * cb_larger(options->batches.count, 1) * runs_per_batch;
     for (size_t i = 0; !experiment->session->resumed && i < options->methods.count; i++) {
         const cb_method *method = &options->methods.items[i];
+        const int64_t batch = first % cb_batch_unit(method) == 0 ? first : cb_batch_unit(method);
         const cb_run_rules rules = cb_rules_of(experiment, method, batch, cb_only_goal(experiment));
         const cb_run_needs needs = {.method = method,
                                     .batch = batch,

@@ -78,9 +78,10 @@ static cb_status open_runner(runner *r, cb_run_needs needs) {
     shape.first_repeat += r->task->first_repeat;
     CB_TRY(cb_agree(r->context, cb_block_create(experiment->problem->engine, &shape, &r->block)));
     const size_t kept = experiment->problem->groups > 1 ? r->repeats : 0;
-    r->meetings =
-        (cb_meetings){r->block, r->repeats == 0,
-                      CB_TAKE(&r->pool, double, (kept * cb_block_state_size(r->block))), 1};
+    const int64_t round = cb_round_steps(needs.method);
+    r->meetings = (cb_meetings){r->block, r->repeats == 0,
+                                CB_TAKE(&r->pool, double, (kept * cb_block_state_size(r->block))),
+                                round, round};
     return cb_pool_agree(r->context, &r->pool, "a copy of the iterates");
 }
 
@@ -254,7 +255,7 @@ static cb_status run_to_the_end(runner *r) {
     CB_TRY(r->active[0].log.points == 0
                ? CB_OK
                : cb_restore_iterates(r->experiment, r->block, r->task->rules.repeats,
-                                     last_logged_step(r), next_logged_step(r)));
+                                     last_logged_step(r), next_logged_step(r), r->meetings.round));
     while (r->count > 0) {
         const int64_t next = next_logged_step(r);
         bool paused = cb_block_step(r->block) < next && advance(r, next);

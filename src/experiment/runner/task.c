@@ -17,7 +17,8 @@ cb_run_rules cb_rules_of(const cb_experiment *experiment, const cb_method *metho
     const cb_metric_set metrics = cb_metrics_of(system, stats);
     const bool has_error = cb_has_metric(metrics, CB_METRIC_ERROR);
     return (cb_run_rules){.log = {.last_step = cb_most_steps(experiment, method, batch),
-                                  .every = options->log_every,
+                                  .round = cb_round_steps(method),
+                                  .every = cb_whole_rounds(method, options->log_every),
                                   .costly_loss = !stats->exact || has_costly_scores},
                           .repeats = options->repeats,
                           .metrics = metrics,

@@ -17,8 +17,9 @@ double cb_work_of(const cb_experiment *experiment, const cb_method *method, int6
                          fmax(cb_get_real(system->description, "entries"), 1); /* of a stored row */
     const bool is_sparse_step = system->offsets == NULL && system->ridge == 0 &&
                                 cb_is_plain_sgd(method) && problem->group.ranks == 1;
-    const double fixed =
-        (is_sparse_step ? 1 : width) * (UPDATE_ROWS + ALLREDUCE_ROWS * log2(ranks));
+    const double fixed = (is_sparse_step ? 1 : width) *
+                         (UPDATE_ROWS * fmax((double)method->workers / ranks, 1) +
+                          ALLREDUCE_ROWS * log2(ranks) / (double)cb_round_steps(method));
     const double scored = cb_has_metric(rules->metrics, CB_METRIC_TEST_LOSS) && system->test != NULL
                               ? (double)system->test->rows
                               : 0;
