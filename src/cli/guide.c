@@ -24,8 +24,9 @@ const cb_paragraph cb_value_guide[] = {
      "NAME or NAME:FIELD=VALUE,... The names are sgd; momentum and nesterov, with beta= a number "
      "or best; and adam, with beta=, beta2= and epsilon=. The other fields are top=K or power=P to "
      "precondition; average=Q or ema=D to judge an average; warmup=N and schedule=linear|cosine; "
-     "and drop=F or grow=F with every=ROWS, and most=B. A whole number may be a range of "
-     "doublings, as in top=1..16."},
+     "drop=F or grow=F with every=ROWS, and most=B; delay=1 to overlap each allreduce with the "
+     "next batch; and local=K for K steps between allreduces, with workers=W (default: the ranks) "
+     "and outer=S. A whole number may be a range of doublings, as in local=1..16."},
     {"LIST", "Items parted by commas, such as 1,8,100. Among batches or ranks, 1..1024 stands for "
              "the doublings from 1 up to 1024. A count may be written 1e6."},
     {"TIME", "A number with a unit (0.5s, 10m, 4h, 2d), or 04:00:00, or 1-12:00:00 with days."},

@@ -97,6 +97,9 @@ static cb_status conclude(cb_experiment *experiment, const cb_method *method, cb
                           size_t count) {
     for (size_t i = 0; i < count; i++) {
         cb_warn_if_diverged(experiment, method, &runs[i]);
+        if (method->workers > 1) { /* the prediction took their rows to be alike */
+            cb_warn_if_far_apart(experiment, method, &runs[i]);
+        }
     }
     cb_warn_of_runs(experiment, method, runs, count, CB_OUTCOME_UNREACHED);
     return experiment->options->predict && cb_is_linear(method)

@@ -24,5 +24,6 @@ target_sources(critbatch_core PRIVATE
   shortfall.c
   sweep_grid.c
   sweep_point.c
+  unlike_shards.c
   warnings.c
   workers.c)

@@ -3,6 +3,7 @@
 #include "experiment/goals.h"
 #include "experiment/iid_batches.h"
 #include "experiment/predictions.h"
+#include "experiment/unlike_shards.h"
 #include "methods/label.h"
 
 #include <inttypes.h>
@@ -87,7 +88,7 @@ cb_status cb_check_experiment(cb_experiment *experiment) {
             warn_of_poor_fit(experiment, target, target * first_loss);
         }
     }
-    return CB_OK;
+    return cb_warn_of_unlike_shards(experiment);
 }
 
 cb_status cb_warn_of_alpha(cb_experiment *experiment, const cb_method *method,
@@ -161,10 +162,11 @@ void cb_warn_if_far_apart(cb_experiment *experiment, const cb_method *method, co
     cb_warn(experiment->context, "far_from_prediction",
             "%sbatch %" PRId64 " reached the target %g in %s steps, where the prediction is %s%s. "
             "Either heavy tails let rare trajectories carry the expectation, or a lucky dip passed "
-            "the target; more --repeats bring the two closer",
+            "the target; more --repeats bring the two closer%s",
             cb_prefix_for(run->method).text, run->batch, run->target, cb_phrase_count(steps).text,
             isfinite(predicted) ? cb_phrase_count(predicted).text : "that it stalls above it",
-            isfinite(predicted) ? " steps" : "");
+            isfinite(predicted) ? " steps" : "",
+            method->workers > 1 ? ", unless the workers hold unlike rows" : "");
 }
 
 static void warn_if_above_rows(cb_experiment *experiment, const char *what, double batch) {

@@ -5,7 +5,7 @@
 #include "experiment/experiment.h"
 
 /* Collective. Refuses a system whose start is already its solution, and warns of targets that say
- * little. */
+ * little and of workers with unlike rows. */
 cb_status cb_check_experiment(cb_experiment *experiment);
 
 /* Collective. Warns of an alpha that is predicted to diverge, or to stall above its target. */
@@ -18,7 +18,7 @@ void cb_warn_of_fit(cb_experiment *experiment, double target);
 
 void cb_warn_if_diverged(cb_experiment *experiment, const cb_method *method, const cb_run *run);
 
-/* Where the measured steps of a sweep's run are far from those predicted for its alpha. */
+/* Where the measured steps of a run are far from those predicted for its alpha. */
 void cb_warn_if_far_apart(cb_experiment *experiment, const cb_method *method, const cb_run *run);
 
 /* Where the answer of the runs, or of a fitted sweep, is an iid batch above the rows. */
