@@ -1,4 +1,4 @@
-"""One very long step: a signal abandons it, and a time limit does not."""
+"""One very long step or round: a signal abandons it, and a time limit does not."""
 
 import signal
 from pathlib import Path
@@ -25,10 +25,14 @@ def signal_once_at_work(line, archive, ranks):
         return command.finish()
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_a_signal_abandons_it_and_resuming_takes_it_up(ranks, tmp_path):
+@pytest.mark.parametrize(
+    ("ranks", "method", "batch"),
+    [(1, "sgd", 2**30), (2, "sgd", 2**30), (2, "sgd:delay=1", 2**30), (2, "sgd:local=1e9", 2)],
+)
+def test_a_signal_abandons_it_and_resuming_takes_it_up(ranks, method, batch, tmp_path):
     archive = tmp_path / "a.h5"
-    line = ["run", SMALL, "--batch", 2**30, "--repeats", 500, "--steps", 2, "--resume"]
+    line = ["run", SMALL, "--batch", batch, "--repeats", 500, "--steps", 2, "--resume"]
+    line += ["--method", method]
     for _ in range(2):
         done = signal_once_at_work(line, archive, ranks)
         assert done.returncode == 75 and "stopped by a signal" in done.stderr, done.stderr

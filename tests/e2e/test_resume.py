@@ -24,6 +24,11 @@ LINES = {
     "methods": f"run {SMALL} --batch 3 --alpha 0.01,0.1,40 --steps 900 --repeats 2 --standardize"
     " --method nesterov:top=2,average=3 --method adam:ema=0.9,warmup=50,schedule=cosine"
     " --method sgd:grow=1.5,every=100,most=70 --method momentum:drop=0.5,every=700 --predict",
+    "exchanges": f"run {SMALL} --batch 4,6 --alpha 0.01,40 --steps 300 --repeats 2 --standardize"
+    " --ridge 0.01 --sampling shuffle --method adam:delay=1,ema=0.9 --method sgd:local=3"
+    " --method nesterov:local=7,workers=4,outer=0.5,average=1,schedule=cosine",
+    "rounds": f"sweep {SMALL} --batch 4,64 --target 1e-2 --repeats 2 --race"
+    " --method sgd:delay=1 --method sgd:local=5,workers=2",
     "betas": "sweep gaussian:rows=12,columns=4100,decay=1 --batch 2,16 --target 0.1 --repeats 2"
     " --method momentum --method adam --method sgd:top=2",
     "scores": "run gaussian:rows=90,columns=5,decay=1,noise=0.3 --holdout 0.3 --ridge 0.01"
@@ -66,7 +71,7 @@ def test_bit_for_bit_on_one_rank(name, tmp_path):
     assert in_pieces(name, tmp_path, [[1]], growth=2) == unbroken(name, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["run", "sweep", "methods", "scores"])
+@pytest.mark.parametrize("name", ["run", "sweep", "methods", "scores", "exchanges", "rounds"])
 def test_bit_for_bit_on_two_ranks(name, tmp_path):
     assert in_pieces(name, tmp_path, [[2]], growth=6) == unbroken(name, tmp_path, ranks=2)
 

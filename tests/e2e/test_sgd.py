@@ -192,8 +192,14 @@ def test_an_iterate_is_flushed_to_zero(tmp_path):
     assert subnormals(state) == []
 
 
-def test_a_step_is_one_allreduce_however_much_advances_together(tmp_path):
-    data = written(tmp_path, "uint8", *small_system(outputs=3))
+@pytest.mark.parametrize(
+    ("method", "blocking", "overlapped"),
+    [("sgd", 200, 0), ("nesterov:local=10,workers=4", 20, 0), ("adam:delay=1", 0, 200)],
+)
+def test_a_step_or_round_is_one_allreduce_however_much_advances_together(
+    tmp_path, method, blocking, overlapped
+):
+    data = [*written(tmp_path, "uint8", *small_system(outputs=3)), "--method", method]
     preloading = [
         "env",
         f"LD_PRELOAD={BUILD / 'tests' / 'libcount_collectives.so'}",
@@ -205,6 +211,8 @@ def test_a_step_is_one_allreduce_however_much_advances_together(tmp_path):
         launch, ranks, *program = command_line("run", *data, "--standardize", *options, ranks=2)
         command = [launch, ranks, *preloading, *program]
         done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600)
-        return np.array(re.search(r"collectives: (\d+) (\d+)", done.stderr).groups(), int)
+        return np.array(re.search(r"collectives: (.*)", done.stderr)[1].split(), int)
 
-    assert (collectives(300) - collectives(100)).tolist() == [200, 0]
+    longer = collectives(300)
+    assert (longer - collectives(100))[:3].tolist() == [blocking, 0, overlapped]
+    assert longer[3] >= overlapped  # calls of MPI_Test
