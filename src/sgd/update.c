@@ -33,14 +33,14 @@ static void add_ridge(const cb_engine *engine, size_t output, const double *rest
     }
 }
 
-static void add_gradients(cb_block *block, double *sums, double *gradients) {
+static inline void add_gradients(cb_block *block, double *sums, double *gradients) {
     const size_t stride = block->engine->stride;
     for (size_t v = 0; v < cb_block_width(block); v++) {
         add_through_view(block->engine, sums + v * stride, gradients + v * stride, block->scratch);
     }
 }
 
-static void add_ridges(const cb_block *block, size_t repeat, double *gradients) {
+static inline void add_ridges(const cb_block *block, size_t repeat, double *gradients) {
     const cb_engine *engine = block->engine;
     const size_t width = cb_block_width(block);
     for (size_t v = 0; engine->system->ridge > 0 && v < width; v++) {
@@ -49,19 +49,14 @@ static void add_ridges(const cb_block *block, size_t repeat, double *gradients) 
     }
 }
 
-/* Of vector `v` of a repeat. */
-static inline void apply_rule(cb_block *block, const cb_update_rule *rule, size_t repeat, size_t v,
-                              int64_t step, double alpha, const double *gradients) {
+static inline void apply_rule(cb_block *block, const cb_update_rule *rule, size_t vector,
+                              const cb_update *update, const double *gradient) {
     const cb_engine *engine = block->engine;
-    const size_t vector = repeat * cb_block_width(block) + v;
-    const cb_update update = {step, alpha, block->betas[v / engine->outputs], block->method->beta2,
-                              block->method->epsilon};
     double *state[CB_MOST_RULE_VECTORS] = {0};
     for (size_t k = 0; k < rule->vectors; k++) {
         state[k] = block->slots[1 + k] + vector * engine->stride;
     }
-    rule->apply(&update, engine->system->columns, gradients + v * engine->stride,
-                cb_error_at(block, vector), state);
+    rule->apply(update, engine->system->columns, gradient, cb_error_at(block, vector), state);
 }
 
 /* Moves a repeat by the block's gradients, and clears them. `zeros` are a repeat's cleared sums. */
@@ -74,8 +69,11 @@ static void descend(cb_block *block, const cb_update_rule *rule, size_t repeat, 
                         engine->stride, block->projections);
     }
     for (size_t v = 0; v < width; v++) {
-        apply_rule(block, rule, repeat, v, step,
-                   block->alpha_factor * block->alphas[v / engine->outputs], block->gradients);
+        const size_t alpha = v / engine->outputs;
+        const cb_update update = {step, block->alpha_factor * block->alphas[alpha],
+                                  block->betas[alpha], block->method->beta2,
+                                  block->method->epsilon};
+        apply_rule(block, rule, repeat * width + v, &update, block->gradients + v * engine->stride);
         add_to_error(block, repeat * width + v, zeros + v * engine->stride);
     }
     memset(block->gradients, 0, cb_repeat_size(block) * sizeof *block->gradients);
@@ -148,7 +146,10 @@ void cb_end_round(cb_block *block, size_t repeat, double *gradients) {
     const cb_method *method = block->method;
     const int64_t round = block->step / method->local;
     for (size_t v = 0; v < cb_block_width(block); v++) {
-        apply_rule(block, method->rule, repeat, v, round, method->outer, gradients);
+        const cb_update update = {round, method->outer, block->betas[v / block->engine->outputs],
+                                  method->beta2, method->epsilon};
+        apply_rule(block, method->rule, repeat * cb_block_width(block) + v, &update,
+                   gradients + v * block->engine->stride);
     }
     memset(gradients, 0, cb_repeat_size(block) * sizeof *gradients);
     if (block->judged != block->slots[0]) {

@@ -32,7 +32,9 @@ def test_eight_simulated_ranks_give_the_trajectory_of_open_mpi(tmp_path):
     folder.mkdir()
     random = np.random.default_rng(3)
     data = saved(folder, random.normal(size=(203, 9)), random.normal(size=203))
-    arguments = [*data, "--center", "--batch", "3,100", "--steps", 40, "--repeats", 2]
+    arguments = [*data, "--center", "--batch", "3,104", "--steps", 40, "--repeats", 2]
+    for method in ("sgd", "sgd:local=4,workers=8", "sgd:delay=1"):
+        arguments += ["--method", method]
     simulated = json.loads(simulate("--command", "run", "ethernet", 8, *arguments, "--json").stdout)
     real = result("run", *arguments, ranks=2)
     assert (simulated["machine"]["ranks"], simulated["machine"]["timings"]) == (8, "simulated")
