@@ -88,9 +88,9 @@ const cb_moments *cb_moments_of(const cb_problem *problem, const cb_method *meth
 
 double cb_safe_alpha_of(const cb_problem *problem, const cb_method *method, int64_t batch,
                         double beta) {
-    return cb_is_linear(method)
-               ? cb_alpha_safe_with_momentum(cb_moments_of(problem, method), (double)batch, beta)
-               : NAN;
+    return cb_is_linear(method) ? cb_alpha_safe_of_method(cb_moments_of(problem, method), method,
+                                                          (double)batch, beta)
+                                : NAN;
 }
 
 cb_status cb_problem_start_engine(cb_problem *problem) {

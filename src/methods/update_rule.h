@@ -9,7 +9,7 @@
 
 enum {
     CB_MOST_RULE_VECTORS = 2,
-    CB_MOST_LINEAR_VECTORS = 3
+    CB_MOST_LINEAR_VECTORS = 2
 };
 
 /* The numbers of one update. A rule reads those that it has. */

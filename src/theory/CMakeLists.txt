@@ -23,6 +23,7 @@ target_sources(critbatch_core PRIVATE
   predictor/quadrature.c
   predictor/reals.c
   predictor/reduce.c
+  predictor/round.c
   predictor/row_sample.c
   predictor/sample_noise.c
   predictor/saved.c

@@ -30,8 +30,26 @@ double cb_alpha_safe(const cb_moments *moments, double batch) {
     return batch / (moments->radius2 + (batch - 1) * moments->lambda_max + batch * moments->ridge);
 }
 
-double cb_alpha_safe_with_momentum(const cb_moments *moments, double batch, double beta) {
-    return (1 - beta) * cb_alpha_safe(moments, batch);
+/* Holds for any shard, since one has at least 1/(2W − 1) of the rows. Endless rows have no longest,
+ * but their shards are alike. */
+static double alpha_safe_of_worker(const cb_moments *moments, double workers, double batch) {
+    cb_moments of_shard = *moments;
+    if (isfinite(moments->max_norm2)) {
+        of_shard.radius2 = moments->max_norm2;
+        of_shard.lambda_max = fmin((2 * workers - 1) * moments->lambda_max, moments->max_norm2);
+    }
+    return cb_alpha_safe(&of_shard, batch / workers);
+}
+
+double cb_alpha_safe_of_method(const cb_moments *moments, const cb_method *method, double batch,
+                               double beta) {
+    if (method->local == 0) {
+        return (1 - beta) * cb_alpha_safe(moments, batch) / (method->delay ? 2 : 1);
+    }
+    /* The first term bounds the noise that the update passes on, and the second its overshoot. */
+    const double excess =
+        method->outer / (1 - beta) + (double)(method->local - 1) * fdim(method->outer, 1);
+    return alpha_safe_of_worker(moments, (double)method->workers, batch) / fmax(excess, 1);
 }
 
 double cb_effective_dimension(const cb_moments *moments) {

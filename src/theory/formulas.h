@@ -2,6 +2,7 @@
 #ifndef CB_THEORY_FORMULAS_H
 #define CB_THEORY_FORMULAS_H
 
+#include "methods/method.h"
 #include "theory/stats.h"
 #include "theory/terms.h"
 
@@ -32,8 +33,10 @@ double cb_gain(const cb_moments *moments, double batch);
 double cb_alpha_safe(const cb_moments *moments, double batch);
 
 /* The safe alpha of a linear method, from the moments of its preconditioned rows and its first
- * batch. It is at most half the method's stability limit. `beta` is 0 for sgd. */
-double cb_alpha_safe_with_momentum(const cb_moments *moments, double batch, double beta);
+ * batch. `beta` is 0 for sgd. It is below the method's stability limit, under `local` however the
+ * rows are dealt to the workers; docs/predictor.md says why. */
+double cb_alpha_safe_of_method(const cb_moments *moments, const cb_method *method, double batch,
+                               double beta);
 
 /* Adds d_eff, b_c, b_half, b_jain and b_ma to `object`. */
 void cb_describe_critical_batches(const cb_moments *moments, cb_node *object);

@@ -7,6 +7,7 @@ typedef struct cb_tolerances {
     int least;     /* calm stretches before their length doubles */
     double most;   /* stretches before it must: faster swings are then averaged over */
     size_t shapes; /* of the mean, at most */
+    double legs;   /* of a round with y, at least */
 } tolerances;
 
 static const tolerances TOLERANCES[] = {
@@ -15,9 +16,15 @@ static const tolerances TOLERANCES[] = {
                  .weight = 0.25,
                  .least = 8,
                  .most = 4096,
-                 .shapes = CB_MOST_SHAPES},
-    [CB_COARSE] =
-        {.bend = 0.1, .change = 0.15, .weight = 0.7, .least = 3, .most = 32, .shapes = 10},
+                 .shapes = CB_MOST_SHAPES,
+                 .legs = 8},
+    [CB_COARSE] = {.bend = 0.1,
+                   .change = 0.15,
+                   .weight = 0.7,
+                   .least = 3,
+                   .most = 32,
+                   .shapes = 10,
+                   .legs = 2},
 };
 
 /* Up to this Q, an average is a plain sum over each stretch, and one propagator serves them all. */
@@ -34,6 +41,11 @@ static const double LONGEST_RUN = 0x1p62;
 static const double LAST_STEP = 0x1p160;
 
 enum {
+    MOST_LEGS = 4096,
+    SPARE_LEGS = 64 /* enough to end any round, whatever its alphas */
+};
+
+enum {
     JUDGED,
     ITERATE
 };
@@ -41,7 +53,8 @@ enum {
 cb_integrator cb_integrator_take(const cb_context *context, cb_pool *pool, const cb_model *model,
                                  const cb_mean *mean, double rows, double shuffled_rows) {
     return (cb_integrator){.context = context,
-                           .moments = cb_run_moments_take(pool, model, mean),
+                           .moments = cb_run_moments_take(context, pool, model, mean),
+                           .legs = CB_TAKE(pool, cb_leg, MOST_LEGS),
                            .rows = rows,
                            .shuffled_rows = shuffled_rows};
 }
@@ -50,22 +63,57 @@ static bool is_summed(const cb_method *method) {
     return method->has_average && method->average <= MOST_SUMMED_POWER;
 }
 
+static double round_steps(const cb_integrator *it) {
+    return (double)cb_round_steps(it->run.method);
+}
+
+/* The steps of a stretch. */
+static double length_at(const cb_integrator *it, int level) {
+    return ldexp(round_steps(it), level);
+}
+
+/* Under `local`, that of one worker. */
+static double noise_batch(const cb_integrator *it, const cb_method *method, int64_t batch) {
+    const double workers = method->local > 0 ? (double)method->workers : 1;
+    return cb_noise_batch((double)batch / workers, it->shuffled_rows / workers);
+}
+
 static cb_step_settings settings_at(const cb_integrator *it, cb_schedule *schedule, double step) {
     const cb_run_settings *run = &it->run;
     const int64_t whole = (int64_t)fmin(step, LONGEST_RUN);
     return (cb_step_settings){
         .alpha = run->alpha * cb_alpha_factor(schedule, whole),
-        .batch = cb_noise_batch((double)cb_phase_at(schedule, whole)->batch, it->shuffled_rows),
-        .weight = is_summed(run->method) ? 1 : cb_average_weight(run->method, step),
+        .batch = noise_batch(it, run->method, cb_phase_at(schedule, whole)->batch),
+        .weight = is_summed(run->method)
+                      ? 1
+                      : cb_average_weight(run->method, floor(step / round_steps(it))),
     };
 }
 
-static cb_linear_step step_with(const cb_run_settings *run, double alpha, double weight) {
-    cb_linear_step step = cb_linear_step_of(run->method, alpha, run->beta);
-    if (cb_is_averaged(run->method)) {
-        cb_linear_step_add_average(&step, weight, is_summed(run->method) ? 0 : weight);
+static cb_stretch plain_stretch(const cb_run_settings *run, double alpha, double batch) {
+    const cb_method *method = run->method;
+    cb_stretch stretch = {.step = cb_linear_step_of(method, alpha, run->beta), .batch = batch};
+    if (method->local > 0) {
+        stretch.batch = (double)method->workers;
+        stretch.round = (cb_round){.steps = method->local, .batch = batch, .alpha = alpha};
     }
-    return step;
+    return stretch;
+}
+
+cb_stretch cb_integrator_steady(const cb_integrator *integrator, const cb_run_settings *run) {
+    return plain_stretch(run, run->alpha, noise_batch(integrator, run->method, run->batch));
+}
+
+/* At the mean of the settings of its first and last steps. */
+static cb_stretch stretch_between(const cb_run_settings *run, cb_step_settings first,
+                                  cb_step_settings last) {
+    cb_stretch stretch =
+        plain_stretch(run, (first.alpha + last.alpha) / 2, (first.batch + last.batch) / 2);
+    if (cb_is_averaged(run->method)) {
+        const double weight = (first.weight + last.weight) / 2;
+        cb_linear_step_add_average(&stretch.step, weight, is_summed(run->method) ? 0 : weight);
+    }
+    return stretch;
 }
 
 static void measure(cb_integrator *it) {
@@ -80,6 +128,7 @@ void cb_integrator_start(cb_integrator *integrator, const cb_run_settings *run,
     cb_integrator *it = integrator;
     *it = (cb_integrator){.context = it->context,
                           .moments = it->moments,
+                          .legs = it->legs,
                           .rows = it->rows,
                           .shuffled_rows = it->shuffled_rows,
                           .run = *run};
@@ -87,8 +136,9 @@ void cb_integrator_start(cb_integrator *integrator, const cb_run_settings *run,
     it->tolerances = &TOLERANCES[resolution];
     it->most_stretches = it->tolerances->most;
     it->settings = settings_at(it, &it->schedule, 0);
-    cb_run_moments_start(&it->moments, step_with(run, 0, 0).vectors, cb_is_averaged(run->method),
-                         it->tolerances->shapes);
+    cb_run_moments_start(&it->moments,
+                         stretch_between(run, it->settings, it->settings).step.vectors,
+                         cb_is_averaged(run->method), it->tolerances->shapes);
     measure(it);
     it->at_begin[JUDGED] = it->at_begin[ITERATE] = it->at_end[JUDGED];
 }
@@ -101,7 +151,8 @@ static bool is_near(double a, double b, double tolerance) {
 static bool are_alike(const cb_integrator *it, cb_step_settings a, cb_step_settings b,
                       double length) {
     const double tolerance = it->tolerances->change;
-    const bool idle = fabs(a.alpha - b.alpha) * length <= IDLE * (1 - it->run.beta);
+    const double reach = length * fmax(it->run.method->outer, 1);
+    const bool idle = fabs(a.alpha - b.alpha) * reach <= IDLE * (1 - it->run.beta);
     return (idle || is_near(a.alpha, b.alpha, tolerance)) && is_near(a.batch, b.batch, tolerance) &&
            is_near(a.weight, b.weight, tolerance);
 }
@@ -114,8 +165,11 @@ static double earliest_rest(const cb_integrator *it) {
     }
     const cb_mean *mean = it->moments.mean;
     const double memory = 1 - it->run.beta;
-    return (double)method->warmup + 1 / memory + 1 / (1 - method->ema) +
-           memory / (it->run.alpha * mean->lambda[mean->dimension - 1]);
+    const double round = round_steps(it);
+    /* A round pulls no axis by much more than 1. */
+    const double slowest = it->run.alpha * mean->lambda[mean->dimension - 1];
+    const double pull = method->local > 0 ? method->outer * fmin(slowest, 1 / round) : slowest;
+    return (double)method->warmup + round / memory + round / (1 - method->ema) + memory / pull;
 }
 
 static double last_step(const cb_integrator *it) {
@@ -127,36 +181,69 @@ static double last_step(const cb_integrator *it) {
                              : fmin(fmax(1e6 * earliest_rest(it), LONGEST_RUN), LAST_STEP);
 }
 
+/* Whether the settings are alike all along these steps. Gives those of the last. */
+static bool is_even(const cb_integrator *it, cb_schedule ahead, double begin, double length,
+                    cb_step_settings *last) {
+    const cb_step_settings first = settings_at(it, &ahead, begin);
+    const cb_step_settings middle = settings_at(it, &ahead, begin + floor(length / 2));
+    *last = settings_at(it, &ahead, begin + length - 1);
+    return are_alike(it, first, middle, length) && are_alike(it, first, *last, length);
+}
+
+/* Cuts the next stretch's round into legs, which follow the schedule unless it has one alpha. */
+static void add_legs(const cb_integrator *it, cb_round *round) {
+    const double steps = (double)round->steps;
+    const double longest = it->moments.shapes > 0 ? fmax(steps / it->tolerances->legs, 1) : steps;
+    cb_schedule schedule = it->schedule;
+    round->legs = it->legs;
+    for (int64_t done = 0; done < round->steps;) {
+        cb_leg leg = {round->alpha, ilogb(fmin(longest, steps - (double)done))};
+        if (isnan(round->alpha)) {
+            const double begin = it->end + (double)done;
+            const cb_step_settings first = settings_at(it, &schedule, begin);
+            cb_step_settings last = first;
+            while (!is_even(it, schedule, begin, ldexp(1, leg.level), &last) && leg.level > 0 &&
+                   round->leg_count < MOST_LEGS - SPARE_LEGS) {
+                leg.level--;
+            }
+            leg.alpha = (first.alpha + last.alpha) / 2;
+        }
+        it->legs[round->leg_count++] = leg;
+        done += INT64_C(1) << leg.level;
+    }
+}
+
 /* Shortens the next stretch until the settings are alike all along it, and returns it. */
 static cb_stretch next_stretch(cb_integrator *it) {
     const cb_run_settings *run = &it->run;
+    const double round = round_steps(it);
     const cb_step_settings first = settings_at(it, &it->schedule, it->end);
-    if (!are_alike(it, it->settings, first, ldexp(1, it->level))) {
+    if (!are_alike(it, it->settings, first, length_at(it, it->level))) {
         it->level = it->calm = 0;
         it->last_jump = it->end;
     }
     double longest = last_step(it) - it->end;
     if (is_summed(run->method)) {
-        longest = fmin(longest, it->tolerances->weight / cb_average_weight(run->method, it->end));
+        const double weight = cb_average_weight(run->method, it->end / round);
+        longest = fmin(longest, round * it->tolerances->weight / weight);
     }
 
     for (; it->level > 0; it->level--) {
-        const double length = ldexp(1, it->level);
-        if (length <= longest) {
-            cb_schedule ahead = it->schedule;
-            const cb_step_settings middle = settings_at(it, &ahead, it->end + length / 2);
-            it->settings = settings_at(it, &ahead, it->end + length - 1);
-            if (are_alike(it, first, middle, length) &&
-                are_alike(it, first, it->settings, length)) {
-                break;
-            }
+        const double length = length_at(it, it->level);
+        if (length <= longest && is_even(it, it->schedule, it->end, length, &it->settings)) {
+            break;
         }
     }
     it->settings = it->level > 0 ? it->settings : first;
-    const cb_step_settings last = it->settings;
-    return (cb_stretch){
-        step_with(run, (first.alpha + last.alpha) / 2, (first.weight + last.weight) / 2),
-        (first.batch + last.batch) / 2, it->level};
+    cb_stretch stretch = stretch_between(run, first, it->settings);
+    stretch.level = it->level;
+    if (run->method->local > 0) {
+        /* A single round is not shortened, so alpha may move within it. */
+        stretch.round.alpha =
+            it->level == 0 && cb_is_scheduled(run->method) ? NAN : stretch.round.alpha;
+        add_legs(it, &stretch.round);
+    }
+    return stretch;
 }
 
 /* The largest second difference of a metric, as it would be over equal stretches. */
@@ -175,7 +262,7 @@ static double find_bend(const cb_integrator *it, const cb_point *earlier, double
 static void choose_level(cb_integrator *it, double bend) {
     const tolerances *t = it->tolerances;
     const double shortest = (it->end - it->last_jump) / it->most_stretches / 2;
-    const double length = ldexp(1, it->level);
+    const double length = length_at(it, it->level);
     it->calm = bend < t->bend / 2 ? it->calm + 1 : 0;
     if (it->calm >= t->least || length < shortest) {
         it->level++;
@@ -187,15 +274,16 @@ static void choose_level(cb_integrator *it, double bend) {
 
 static void advance(cb_integrator *it) {
     const cb_stretch stretch = next_stretch(it);
-    const double length = ldexp(1, stretch.level);
+    const double updates = ldexp(1, stretch.level);
     if (is_summed(it->run.method)) {
         /* a ← (1 − renewed)·a + renewed·(the mean of the stretch's iterates) */
         const size_t average = it->moments.vectors - 1;
-        const double weight = cb_average_weight(it->run.method, it->end + (length - 1) / 2);
-        const double renewed = -expm1(length * log1p(-weight));
-        cb_run_moments_scale(&it->moments, average, (1 - renewed) * length / renewed);
+        const double weight =
+            cb_average_weight(it->run.method, it->end / round_steps(it) + (updates - 1) / 2);
+        const double renewed = -expm1(updates * log1p(-weight));
+        cb_run_moments_scale(&it->moments, average, (1 - renewed) * updates / renewed);
         cb_run_moments_advance(&it->moments, &stretch);
-        cb_run_moments_scale(&it->moments, average, renewed / length);
+        cb_run_moments_scale(&it->moments, average, renewed / updates);
     } else {
         cb_run_moments_advance(&it->moments, &stretch);
     }
@@ -204,7 +292,7 @@ static void advance(cb_integrator *it) {
     it->at_begin[JUDGED] = it->at_end[JUDGED];
     it->at_begin[ITERATE] = it->at_end[ITERATE];
     it->begin = it->end;
-    it->end += length;
+    it->end += length_at(it, stretch.level);
     measure(it);
     choose_level(it, find_bend(it, earlier, earlier_length));
 }

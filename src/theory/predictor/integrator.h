@@ -35,18 +35,20 @@ typedef struct cb_integrator {
     cb_run_moments moments;
     double rows;          /* of the system */
     double shuffled_rows; /* as for cb_noise_batch */
+    cb_leg *legs;         /* of the last stretch's rounds */
 
     cb_run_settings run;
     cb_schedule schedule;
     const struct cb_tolerances *tolerances;
     double most_stretches; /* in one doubling of the steps */
 
-    /* The last stretch. Its ends have the metrics, and those of the iterate behind an average. */
+    /* The last stretch, in steps. Its ends have the metrics, and those of the iterate behind an
+     * average. */
     double begin;
     double end;
     cb_point at_begin[2];
     cb_point at_end[2];
-    cb_step_settings settings; /* of its last step */
+    cb_step_settings settings; /* of its last step, or under `local` of its only round's first */
 
     int level;        /* for the next */
     int calm;         /* stretches in a row that could have been longer */
@@ -57,10 +59,13 @@ typedef struct cb_integrator {
 cb_integrator cb_integrator_take(const cb_context *context, cb_pool *pool, const cb_model *model,
                                  const cb_mean *mean, double rows, double shuffled_rows);
 
+/* One update of the run at its first batch and a constant alpha, with no average and no legs. */
+cb_stretch cb_integrator_steady(const cb_integrator *integrator, const cb_run_settings *run);
+
 void cb_integrator_start(cb_integrator *integrator, const cb_run_settings *run,
                          cb_resolution resolution);
 
-/* At a step that does not lie before the last stretch. INFINITY once it overflows. */
+/* At the end of a round that does not lie before the last stretch. INFINITY once it overflows. */
 cb_point cb_integrator_at(cb_integrator *integrator, double step);
 
 /* From the start: the steps to the goal, or INFINITY if they are more than `most` or never end. */

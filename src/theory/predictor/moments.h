@@ -7,12 +7,15 @@
 #define CB_THEORY_PREDICTOR_MOMENTS_H
 
 #include "theory/predictor/propagator.h"
+#include "theory/predictor/round.h"
 
-/* 2^level steps that are taken as equal. */
+/* 2^level updates that are taken as equal. Under `local` each is a round, and only a stretch of one
+ * round may have several alphas. */
 typedef struct cb_stretch {
     cb_linear_step step;
-    double batch;
+    double batch; /* the rows, or the workers, whose noise an update averages */
     int level;
+    cb_round round;
 } cb_stretch;
 
 typedef struct cb_range {
@@ -21,6 +24,7 @@ typedef struct cb_range {
 } cb_range;
 
 typedef struct cb_run_moments {
+    const cb_context *context;
     const cb_model *model;
     const cb_mean *mean;
     size_t vectors;
@@ -35,18 +39,20 @@ typedef struct cb_run_moments {
     cb_propagator propagator; /* of the last stretch, like the factors of its feedback */
     double *factors;
     lapack_int *pivots;
-    double *feedback; /* order × order: M → T(M) − HMH */
+    cb_worker worker;
     cb_range *ranges; /* of the axes that each coordinate has a part in */
     double *scratch;
 } cb_run_moments;
 
 /* The caller checks the pool. */
-cb_run_moments cb_run_moments_take(cb_pool *pool, const cb_model *model, const cb_mean *mean);
+cb_run_moments cb_run_moments_take(const cb_context *context, cb_pool *pool, const cb_model *model,
+                                   const cb_mean *mean);
 
 /* At step 0. The first vector is the start, and so is the last if it `is_averaged`. */
 void cb_run_moments_start(cb_run_moments *moments, size_t vectors, bool is_averaged,
                           size_t most_shapes);
 
+/* After a signal it may leave the moments wrong. */
 void cb_run_moments_advance(cb_run_moments *moments, const cb_stretch *stretch);
 
 /* Multiplies one of the vectors. */

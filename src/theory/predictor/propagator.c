@@ -2,15 +2,29 @@
 
 #include <string.h>
 
+/* The gradient waits in a vector of its own, which the update reads a step later. */
+static void add_delay(cb_linear_step *step) {
+    const size_t last = step->vectors++;
+    for (size_t i = 0; i < last; i++) {
+        step->drift[i][last] = step->input[i];
+        step->input[i] = 0;
+    }
+    step->drift[last][last] = -1;
+    step->input[last] = 1;
+}
+
 cb_linear_step cb_linear_step_of(const cb_method *method, double alpha, double beta) {
-    const cb_linear_form form =
-        method->rule->linear_form(&(cb_update){.alpha = alpha, .beta = beta});
+    const cb_update update = {.alpha = method->local > 0 ? method->outer : alpha, .beta = beta};
+    const cb_linear_form form = method->rule->linear_form(&update);
     cb_linear_step step = {.vectors = form.order};
     for (size_t i = 0; i < form.order; i++) {
         for (size_t j = 0; j < form.order; j++) {
             step.drift[i][j] = form.a[i][j] - (i == j ? 1 : 0);
         }
         step.input[i] = form.b[i];
+    }
+    if (method->delay) {
+        add_delay(&step);
     }
     return step;
 }
@@ -22,12 +36,6 @@ void cb_linear_step_add_average(cb_linear_step *step, double weight, double forg
     }
     step->drift[last][last] = -forgotten;
     step->input[last] = weight * step->input[0];
-}
-
-void cb_eigenvalue_pair(const cb_model *model, size_t coordinate, double pair[2]) {
-    const double rate = model->rates[coordinate];
-    pair[0] = fmin((rate + sqrt(rate * fmin(model->gaps[coordinate], rate))) / 2, 1);
-    pair[1] = fmax(rate - pair[0], 0);
 }
 
 /* An array of `count` small matrices, or their transposes. */
@@ -127,18 +135,17 @@ cb_propagator cb_propagator_take(cb_pool *pool, const cb_model *model, const cb_
     return p;
 }
 
-void cb_propagator_reset(cb_propagator *propagator, const cb_linear_step *step) {
+void cb_propagator_reset(cb_propagator *propagator, const cb_linear_step *step,
+                         const double *pulls) {
     cb_propagator *p = propagator;
     const size_t k = p->vectors = step->vectors;
     const size_t order = p->model->order;
     const size_t d = p->mean->dimension;
     p->level = 0;
     for (size_t c = 0; c < order; c++) {
-        double pair[2];
-        cb_eigenvalue_pair(p->model, c, pair);
         for (size_t e = 0, at = c; e < k * k; e++, at += order) {
-            p->changes[0][at] = cb_step_change(step, pair[0], e / k, e % k);
-            p->changes[1][at] = cb_step_change(step, pair[1], e / k, e % k);
+            p->changes[0][at] = cb_step_change(step, pulls[c], e / k, e % k);
+            p->changes[1][at] = cb_step_change(step, pulls[order + c], e / k, e % k);
             p->of_level[at] = step->input[e / k] * step->input[e % k];
             p->of_slope[at] = 0;
             p->sum_weights[at] = e == 0 ? 1 : 0;
@@ -147,7 +154,7 @@ void cb_propagator_reset(cb_propagator *propagator, const cb_linear_step *step) 
     }
     for (size_t e = 0; e < k * k; e++) {
         for (size_t j = 0; j < d; j++) {
-            p->axis_changes[e * d + j] = cb_step_change(step, p->mean->lambda[j], e / k, e % k);
+            p->axis_changes[e * d + j] = cb_step_change(step, pulls[2 * order + j], e / k, e % k);
             p->axis_square_weights[e * d + j] = e == 0 ? 1 : 0;
         }
     }

@@ -12,7 +12,7 @@
 #include "theory/predictor/model.h"
 
 enum {
-    CB_MOST_VECTORS = CB_MOST_LINEAR_VECTORS + 1 /* with an average */
+    CB_MOST_VECTORS = CB_MOST_LINEAR_VECTORS + 2 /* with a delayed gradient and an average */
 };
 
 /* One step, as s ← s + (drift + λ·input·(1, 0, …))·s + input·noise. The identity is kept out of
@@ -23,6 +23,7 @@ typedef struct cb_linear_step {
     double input[CB_MOST_VECTORS];
 } cb_linear_step;
 
+/* Under `local` this is the update that ends a round, and `alpha` is not read. */
 cb_linear_step cb_linear_step_of(const cb_method *method, double alpha, double beta);
 
 /* Adds the vector a ← (1 − forgotten)·a + weight·e. */
@@ -32,9 +33,6 @@ void cb_linear_step_add_average(cb_linear_step *step, double weight, double forg
 static inline double cb_step_change(const cb_linear_step *step, double lambda, size_t i, size_t j) {
     return step->drift[i][j] + (j == 0 ? lambda * step->input[i] : 0);
 }
-
-/* Sets λ′ and λ″, which have the coordinate's rate as their sum, and its gap. */
-void cb_eigenvalue_pair(const cb_model *model, size_t coordinate, double pair[2]);
 
 typedef struct cb_propagator {
     const cb_model *model;
@@ -61,8 +59,9 @@ typedef struct cb_propagator {
 /* The caller checks the pool. */
 cb_propagator cb_propagator_take(cb_pool *pool, const cb_model *model, const cb_mean *mean);
 
-/* To level 0. */
-void cb_propagator_reset(cb_propagator *propagator, const cb_linear_step *step);
+/* To level 0. The `pulls`, from cb_round_pulls, take the place of the eigenvalues. */
+void cb_propagator_reset(cb_propagator *propagator, const cb_linear_step *step,
+                         const double *pulls);
 
 void cb_propagator_double(cb_propagator *propagator);
 

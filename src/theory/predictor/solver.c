@@ -4,9 +4,10 @@
 
 static const int BISECTIONS[] = {[CB_FINE] = 40, [CB_COARSE] = 8};
 
-/* At a beta of 0 every rule is sgd. */
+/* At a beta of 0 every rule is sgd, if it steps at once on each batch. */
 static bool has_limit_of_sgd(const cb_solver *solver, const cb_run_settings *run) {
-    return solver->evolution.model != NULL && run->beta == 0;
+    return solver->evolution.model != NULL && run->beta == 0 && !run->method->delay &&
+           run->method->local == 0;
 }
 
 bool cb_has_modes(const cb_solver *solver, const cb_run_settings *run) {
@@ -23,10 +24,20 @@ static double unit_of(const cb_solver *solver, size_t metric) {
     return metric == CB_METRIC_ERROR ? 1 : solver->unit;
 }
 
-static bool is_stable(const cb_solver *solver, const cb_run_settings *run, double alpha) {
-    const cb_linear_step step = cb_linear_step_of(run->method, alpha * solver->unit, run->beta);
-    return cb_is_stable(solver->integrator.moments.model, &step, noise_batch(solver, run),
-                        solver->scratch);
+static bool is_stable(cb_solver *solver, const cb_run_settings *run, double alpha) {
+    cb_run_settings scaled = *run;
+    scaled.alpha = alpha * solver->unit;
+    const cb_stretch stretch = cb_integrator_steady(&solver->integrator, &scaled);
+    return cb_is_stable(&solver->integrator.moments.worker, &stretch, solver->scratch);
+}
+
+/* Above this the longest row overshoots: in the update, or in the steps that a worker takes alone.
+ */
+static double limit_of_longest_row(const cb_solver *solver, const cb_run_settings *run) {
+    const cb_method *method = run->method;
+    const double share = (1 - run->beta) / (method->local > 0 ? method->outer : 1);
+    const double least = method->local > 1 ? fmin(share, 1 / (double)method->workers) : share;
+    return 2 * least * (double)run->batch / solver->moments.max_norm2;
 }
 
 cb_status cb_solve_limit(cb_solver *solver, const cb_run_settings *run, cb_resolution resolution,
@@ -37,17 +48,18 @@ cb_status cb_solve_limit(cb_solver *solver, const cb_run_settings *run, cb_resol
         *alpha_max /= solver->unit;
         return CB_OK;
     }
-    double stable = cb_alpha_safe_with_momentum(&solver->moments, (double)run->batch, run->beta);
-    while (is_stable(solver, run, 2 * stable)) {
+    double stable =
+        cb_alpha_safe_of_method(&solver->moments, run->method, (double)run->batch, run->beta);
+    while (!cb_is_signalled(solver->context) && is_stable(solver, run, 2 * stable)) {
         stable *= 2;
     }
     double stride = stable;
-    for (int k = 0; k < BISECTIONS[resolution]; k++) {
+    for (int k = 0; k < BISECTIONS[resolution] && !cb_is_signalled(solver->context); k++) {
         stride /= 2;
         stable += is_stable(solver, run, stable + stride) ? stride : 0;
     }
-    const double of_longest = 2 * (1 - run->beta) * (double)run->batch / solver->moments.max_norm2;
-    *alpha_max = solver->misses_long_rows ? fmin(stable, of_longest) : stable;
+    *alpha_max =
+        solver->misses_long_rows ? fmin(stable, limit_of_longest_row(solver, run)) : stable;
     return CB_OK;
 }
 

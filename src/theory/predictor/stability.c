@@ -1,5 +1,7 @@
 #include "theory/predictor/stability.h"
 
+#include "kernels/subnormals.h"
+
 #include <string.h>
 
 enum {
@@ -7,13 +9,12 @@ enum {
     SQUARINGS = 70 /* after which any growth above rounding has overflowed */
 };
 
-/* The fastest axis is the first to grow. */
-static bool is_mean_stable(const cb_linear_step *step) {
+static bool is_mean_stable(const cb_linear_step *step, double pull) {
     const size_t k = step->vectors;
     double change[MOST_ENTRIES] = {0};
     double doubled[MOST_ENTRIES] = {0};
     for (size_t e = 0; e < k * k; e++) {
-        change[e] = cb_step_change(step, 1, e / k, e % k);
+        change[e] = cb_step_change(step, pull, e / k, e % k);
     }
     for (int round = 0; round < SQUARINGS; round++) {
         for (size_t e = 0; e < k * k; e++) {
@@ -49,20 +50,27 @@ static double find_gain(const cb_linear_step *step, const double pair[2]) {
     return info == 0 ? fmax(moments[0], 0) : 0;
 }
 
-bool cb_is_stable(const cb_model *model, const cb_linear_step *step, double batch,
-                  double *scratch) {
-    if (!is_mean_stable(step)) {
+bool cb_is_stable(cb_worker *worker, const cb_stretch *stretch, double *scratch) {
+    const cb_linear_step *step = &stretch->step;
+    const size_t order = worker->model->order;
+    const double *pulls = cb_round_pulls(worker, &stretch->round);
+    /* The fastest axis is the first to grow. Past an alpha of 1 its pull in a round may have fallen
+     * again, but at some smaller alpha it was 1. */
+    if (!is_mean_stable(step, pulls[2 * order + worker->axes]) ||
+        (stretch->round.alpha > 1 && !is_mean_stable(step, 1))) {
         return false;
     }
-    const size_t order = model->order;
+    const unsigned mode = cb_flush_subnormals();
+    const double *feedback = cb_round_feedback(worker, &stretch->round);
+    cb_restore_subnormals(mode);
     double *roots = scratch + order * order;
     for (size_t j = 0; j < order; j++) {
-        double pair[2];
-        cb_eigenvalue_pair(model, j, pair);
-        roots[j] = sqrt(find_gain(step, pair) / batch);
+        roots[j] = sqrt(find_gain(step, (double[]){pulls[j], pulls[order + j]}) / stretch->batch);
         for (size_t i = 0, at = j * order; i <= j; i++, at++) {
-            scratch[at] =
-                (i == j ? 1 : 0) - roots[i] * (model->noise[at] - model->curvature[at]) * roots[j];
+            scratch[at] = (i == j ? 1 : 0) - roots[i] * feedback[at] * roots[j];
+            if (!isfinite(scratch[at])) {
+                return false;
+            }
         }
     }
     const lapack_int n = (lapack_int)order;

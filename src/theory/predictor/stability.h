@@ -3,9 +3,10 @@
 #ifndef CB_THEORY_PREDICTOR_STABILITY_H
 #define CB_THEORY_PREDICTOR_STABILITY_H
 
-#include "theory/predictor/propagator.h"
+#include "theory/predictor/moments.h"
 
-/* `scratch` has room for order × (order + 1) values. */
-bool cb_is_stable(const cb_model *model, const cb_linear_step *step, double batch, double *scratch);
+/* The stretch has no average, and its level is not read. `scratch` has room for order × (order + 1)
+ * values. */
+bool cb_is_stable(cb_worker *worker, const cb_stretch *stretch, double *scratch);
 
 #endif

@@ -42,7 +42,8 @@ static double beta_at(int place) {
 
 static double alpha_at(const tuning *t, int place) {
     return exp2((double)place / PER_OCTAVE) *
-           cb_alpha_safe_with_momentum(&t->solver->moments, (double)t->run.batch, t->run.beta);
+           cb_alpha_safe_of_method(&t->solver->moments, t->run.method, (double)t->run.batch,
+                                   t->run.beta);
 }
 
 static cb_status find_steps(tuning *t, double most, double *steps) {
@@ -150,8 +151,9 @@ static cb_status tune_beta(tuning *t) {
     cb_search s = {
         .find_steps = alone ? try_beta : try_beta_and_alphas, .user = t, .bracket = 2, .low = -1};
     CB_TRY(s.find_steps(t, 0, INFINITY, &s.steps));
-    /* The best 1/(1 − beta) is seldom far below the root of SGD's steps. */
-    const double skipped = alone || isinf(s.steps) ? 0 : PER_DECADE * log10(sqrt(s.steps) / 4);
+    /* The best 1/(1 − beta) is seldom far below the root of SGD's updates. */
+    const double updates = s.steps / (double)cb_round_steps(t->run.method);
+    const double skipped = alone || isinf(s.steps) ? 0 : PER_DECADE * log10(sqrt(updates) / 4);
     CB_TRY(scan_betas(&s, stride * (int)fmax(fmin(skipped, HIGHEST_BETA) / stride, 1), stride));
     t->guess = t->places[s.best];
     CB_TRY(cb_search_narrow(&s));
