@@ -6,7 +6,10 @@
  *
  * A method must be linear, and have the predictor's own preconditioner. Its `beta` is not read:
  * each item of a list has its own, which sgd ignores. A `batch` is the first of a run. The first
- * call for a method other than constant-step SGD makes one more pass over the shard. */
+ * call for a method other than constant-step SGD makes one more pass over the shard.
+ *
+ * Under `local`, `workers` must be set, and their shards are taken to be alike. Steps are local
+ * steps, and a curve is known at the ends of rounds. */
 #ifndef CB_THEORY_PREDICTOR_H
 #define CB_THEORY_PREDICTOR_H
 
@@ -40,8 +43,8 @@ typedef struct cb_prediction {
     double beta;
     int64_t length; /* T, which only a method with a `schedule` reads */
     cb_goal goal;
-    /* Out: where the curve first meets the goal, interpolated between whole steps in the log of the
-     * metric; INFINITY if it never does. */
+    /* Out: where the curve first meets the goal, interpolated between whole steps, or rounds, in
+     * the log of the metric; INFINITY if it never does. */
     double steps;
     /* Out: where the metric settles, or where a `schedule` leaves it, in the terms of the target;
      * INFINITY if it diverges. */

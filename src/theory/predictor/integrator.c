@@ -7,7 +7,7 @@ typedef struct cb_tolerances {
     int least;     /* calm stretches before their length doubles */
     double most;   /* stretches before it must: faster swings are then averaged over */
     size_t shapes; /* of the mean, at most */
-    double legs;   /* of a round with y, at least */
+    double legs;   /* of a round, at least, where the mean has shapes */
 } tolerances;
 
 static const tolerances TOLERANCES[] = {

@@ -125,6 +125,24 @@ static void lengthen(const cb_worker *w, int level, const double *decays, const 
     add_carried(w, level, before, after);
 }
 
+/* Lengthens a level by itself. Most of a prediction's time is spent here, and symmetry halves it.
+ */
+static void square_level(const cb_worker *w, int level) {
+    const size_t order = w->model->order;
+    const int n = (int)order;
+    const double *decays = decays_at(w, level);
+    const double *before = matrix_at(w, w->of_moment, level);
+    double *after = matrix_at(w, w->of_moment, level + 1);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, n, 1, before, n, 0, after, n);
+    for (size_t i = 0; i < order; i++) {
+        for (size_t j = 0, at = i * order; j <= i; j++, at++) {
+            after[at] += (decays[i] + decays[j]) * before[at];
+            after[j * order + i] = after[at];
+        }
+        decays_at(w, level + 1)[i] = decays[i] * decays[i];
+    }
+}
+
 static void start_levels(cb_worker *w, double alpha, double batch) {
     const size_t order = w->model->order;
     const double scale = alpha * alpha / batch;
@@ -147,13 +165,7 @@ static void find_levels(cb_worker *w, cb_leg leg, double batch, bool has_source)
         start_levels(w, leg.alpha, batch);
     }
     for (; w->levels <= leg.level; w->levels++) {
-        const int last = w->levels - 1;
-        const double *decays = decays_at(w, last);
-        lengthen(w, last, decays, matrix_at(w, w->of_moment, last),
-                 matrix_at(w, w->of_moment, last + 1));
-        for (size_t c = 0; c < order; c++) {
-            decays_at(w, last + 1)[c] = decays[c] * decays[c];
-        }
+        square_level(w, w->levels - 1);
     }
     for (; has_source && w->source_levels <= leg.level; w->source_levels++) {
         const int last = w->source_levels - 1;

@@ -42,10 +42,9 @@ typedef struct cb_worker {
     double batch;
     int levels;
     int source_levels;
-    double *decays; /* of each coordinate, without noise */
-    double
-        *of_moment; /* order × order: the own moment from a unit of the first moment, less that */
-    double *of_source; /* and from a unit of noise in every step */
+    double *decays;    /* of each coordinate, without noise */
+    double *of_moment; /* order × order: the noise gathered from a unit of moment at the start */
+    double *of_source; /* and from a unit of one row's noise in every step */
 
     cb_round composed; /* the round of `round_feedback` */
     double *round_feedback;
@@ -56,7 +55,7 @@ typedef struct cb_worker {
 /* The caller checks the pool. */
 cb_worker cb_worker_take(cb_pool *pool, const cb_model *model, const cb_mean *mean);
 
-/* Of a round at one alpha, only that is read and not its legs. Valid until the next call. */
+/* The legs are read only where the round has several alphas. Valid until the next call. */
 const double *cb_round_pulls(const cb_worker *worker, const cb_round *round);
 
 /* The symmetric map from the shared moment to the noise of one row or worker. The round must have
