@@ -19,7 +19,7 @@ run_study() {
     options_for scale --steps --repeats
     launch scale "${selected[@]}" -o "$folder/scale.h5" --resume -- "${operands[@]}"
 
-    # The plan takes one target and one method: the sweep's tightest, and its first.
+    # The plan is for the sweep's tightest target, and chooses among all its methods.
     options_for plan --target --metric --method
     "$program" plan "${selected[@]}" -o "$folder/plan.h5" --force "$folder"/{sweep,scale}.h5
 

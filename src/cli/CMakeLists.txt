@@ -9,6 +9,7 @@ add_library(critbatch_program OBJECT
   print/heading.c
   print/json.c
   print/page.c
+  print/plan.c
   print/result.c
   print/runs.c
   print/scaling.c

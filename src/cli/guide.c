@@ -68,16 +68,18 @@ const cb_command_guide cb_command_guides[] = {
           "mpirun -n 2 critbatch sweep x.npy --groups 2 --time-limit 4h -o long.h5 --resume"}}},
     {"scale",
         "DATA...", "seconds per step for each batch on 1, 2, 4 ... ranks; fits the cost model",
-        "Times one unlogged trajectory for each batch on several rank counts within one launch, "
-        "splits a step into compute, waiting and allreduce, and fits a cost model.",
+        "Times one unlogged trajectory for each method and batch on several rank counts within one "
+        "launch, splits a step into compute, waiting and allreduce, and fits a cost model.",
         {{"Time a step on 1 and 2 ranks",
           "mpirun -n 2 critbatch scale gaussian:rows=5000,columns=64,decay=1 -o scale.h5"},
          {"Chosen rank counts and batches, in a Slurm job",
           "srun --mpi=pmix critbatch scale x.npy --ranks 1,8,64 --batch 64..4096 -o nodes.h5"}}},
     {"plan",
-        "ARCHIVE...", "merges sweeps and refits; with a scale, gives the ranks, batch and alpha",
-        "Merges sweeps or predictions of the same data, and refits b_knee. Given a scale too, "
-        "finds the best batch and alpha for each rank count, and recommends one choice.",
+        "ARCHIVE...", "merges sweeps and refits; with a scale, gives the method, ranks and batch",
+        "Merges sweeps or predictions of the same data, and refits b_knee. Given a scale too, or "
+        "--row-seconds, finds the best method, batch and alpha for each rank count, and recommends "
+        "one choice. In place of an archive it takes a text table of anyone's training runs, with "
+        "the columns batch and steps, and perhaps alpha and method.",
         {{"What to ask Slurm for, and the job that runs it",
           "critbatch plan sweep.h5 scale.h5 --sbatch job.sbatch"},
          {"A larger machine than was timed",

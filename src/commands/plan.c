@@ -1,4 +1,4 @@
-/* `plan`: merges sweeps and, given timings, chooses the ranks, the batch and alpha. */
+/* `plan`: merges sweeps and, given timings, chooses the method, the ranks, the batch and alpha. */
 #include "commands/commands.h"
 
 #include "base/collective.h"
@@ -12,14 +12,32 @@
 #include <math.h>
 #include <string.h>
 
+/* A local method that was named without its workers stands for any. */
+static bool is_named(const cb_method *named, const char *label) {
+    if (named->local == 0 || (named->workers > 0 && !named->workers_follow_ranks)) {
+        return strcmp(named->label, label) == 0;
+    }
+    cb_method filled = *named;
+    filled.workers = cb_labelled_work(label).workers;
+    cb_label_method(&filled);
+    return strcmp(filled.label, label) == 0;
+}
+
 static bool is_wanted(const cb_options *options, const cb_sweep *sweep) {
     const cb_goal goal = sweep->goal;
     const char *metric = options->plan.metric;
-    return (options->methods.count == 0 ||
-            strcmp(options->methods.items->label, sweep->method) == 0) &&
-           (metric == NULL || strcmp(metric, cb_metric_names[goal.metric]) == 0) &&
+    bool has_method = options->methods.count == 0;
+    for (size_t i = 0; i < options->methods.count; i++) {
+        has_method |= is_named(&options->methods.items[i], sweep->method);
+    }
+    return has_method && (metric == NULL || cb_has_text(sweep->node, "metric", metric)) &&
            (options->targets.count == 0 ||
             fabs(goal.target / options->targets.items[0] - 1) < 1e-9);
+}
+
+static bool share_goal(const cb_sweep *sweep, const cb_sweep *other) {
+    return sweep->goal.metric == other->goal.metric &&
+           (sweep->goal.target == other->goal.target || isnan(sweep->goal.target));
 }
 
 static bool was_reached(const cb_sweep *sweep) {
@@ -42,28 +60,110 @@ static bool comes_before(const cb_sweep *sweep, const cb_sweep *other) {
         (cb_is_absolute(metric) || cb_is_absolute(other->goal.metric))) {
         return metric > other->goal.metric;
     }
-    if (sweep->goal.target != other->goal.target) {
+    if (sweep->goal.target != other->goal.target && !isnan(sweep->goal.target)) {
         return cb_is_better(metric, sweep->goal.target, other->goal.target);
     }
     return sweep->goal.metric < other->goal.metric;
 }
 
-static cb_status choose_sweep(cb_session *session, cb_sweeps sweeps, const cb_sweep **chosen) {
+static bool has_method(cb_sweeps sweeps, const cb_method *named) {
+    bool found = false;
+    for (size_t i = 0; i < sweeps.count; i++) {
+        found |= is_named(named, sweeps.items[i].method);
+    }
+    return found;
+}
+
+static cb_status refuse_choice(cb_context *context, cb_sweeps sweeps) {
     char offered[CB_MESSAGE_SIZE / 2] = "";
-    *chosen = NULL;
     for (size_t i = 0; i < sweeps.count; i++) {
         const cb_sweep *sweep = &sweeps.items[i];
-        cb_text_append(offered, sizeof offered, "%s%s to %g (%s)", i == 0 ? "" : ", ",
-                       sweep->method, sweep->goal.target, cb_metric_names[sweep->goal.metric]);
-        if (is_wanted(session->options, sweep) &&
-            (*chosen == NULL || comes_before(sweep, *chosen))) {
-            *chosen = sweep;
+        cb_text_append(offered, sizeof offered, "%s%s", i == 0 ? "" : ", ", sweep->method);
+        if (isnan(sweep->goal.target)) {
+            cb_text_append(offered, sizeof offered, " to the goal of a table");
+        } else {
+            cb_text_append(offered, sizeof offered, " to %g (%s)", sweep->goal.target,
+                           cb_metric_names[sweep->goal.metric]);
         }
     }
-    if (*chosen == NULL) {
-        return cb_fail(
-            session->context, CB_ERROR_INPUT,
-            "no archive has steps for that --method, --target and --metric; they have %s", offered);
+    return cb_fail(context, CB_ERROR_INPUT,
+                   "no archive has steps for that --method, --target and --metric; they have %s",
+                   offered);
+}
+
+/* The sweeps to compare: those of the wanted methods, to one goal. */
+static cb_status choose_sweeps(cb_session *session, cb_sweeps all, cb_pool *pool,
+                               cb_sweeps *chosen) {
+    const cb_options *options = session->options;
+    *chosen = (cb_sweeps){.items = CB_TAKE(pool, cb_sweep, all.count)};
+    CB_TRY(cb_pool_check(session->context, pool, "the sweeps"));
+    const cb_sweep *first = NULL;
+    for (size_t i = 0; i < all.count; i++) {
+        const cb_sweep *sweep = &all.items[i];
+        if (is_wanted(options, sweep) && (first == NULL || comes_before(sweep, first))) {
+            first = sweep;
+        }
+    }
+    for (size_t i = 0; first != NULL && i < all.count; i++) {
+        if (is_wanted(options, &all.items[i]) && share_goal(&all.items[i], first)) {
+            chosen->items[chosen->count++] = all.items[i];
+        }
+    }
+    bool has_all = first != NULL;
+    for (size_t i = 0; i < options->methods.count; i++) {
+        has_all &= has_method(*chosen, &options->methods.items[i]);
+    }
+    return has_all ? CB_OK : refuse_choice(session->context, all);
+}
+
+/* Refuses sweeps of which none reached the goal, and tells of a method that has none to it. */
+static cb_status check_sweeps(cb_session *session, cb_sweeps all, cb_sweeps chosen) {
+    bool reached = false;
+    for (size_t i = 0; i < chosen.count; i++) {
+        reached |= was_reached(&chosen.items[i]);
+    }
+    const cb_goal goal = chosen.items->goal;
+    if (!reached && isnan(goal.target)) {
+        return cb_fail(session->context, CB_ERROR_INPUT,
+                       "no run in the tables has any steps, so there is nothing to plan");
+    }
+    if (!reached) {
+        return cb_fail(session->context, CB_ERROR_INPUT,
+                       "no batch in the archives reached the %s target %g, so there is nothing to "
+                       "plan; sweep with more --steps, larger batches or a looser --target",
+                       cb_metric_names[goal.metric], goal.target);
+    }
+    for (size_t i = 0; session->options->methods.count == 0 && i < all.count; i++) {
+        bool is_compared = false;
+        for (size_t j = 0; j < chosen.count; j++) {
+            is_compared |= strcmp(all.items[i].method, chosen.items[j].method) == 0;
+        }
+        if (!is_compared) {
+            cb_warn(session->context, "method_left_out",
+                    "%s is not compared, since it has no sweep to the target %g; --target and "
+                    "--metric choose another goal",
+                    all.items[i].method, goal.target);
+        }
+    }
+    return CB_OK;
+}
+
+static cb_status take_timings(cb_session *session) {
+    const cb_plan_options *options = &session->options->plan;
+    const cb_node *scale = cb_get(session->result, "scale");
+    if (options->row_seconds == 0) {
+        cb_node *machine = cb_get(session->result, "machine");
+        cb_put_text(machine, "timings", cb_get_text(scale, "timings"));
+        if (cb_get(scale, "cluster") != NULL) {
+            cb_put_copy(machine, "cluster", cb_get(scale, "cluster"));
+        }
+        cb_warn_of_timings(session->context, scale, true);
+    } else if (options->message_bytes == 0 && cb_get(session->result, "data") == NULL) {
+        return cb_fail(session->context, CB_ERROR_INPUT,
+                       "a table does not tell how large the model is: give --message-bytes, the "
+                       "bytes of its gradient");
+    } else if (scale != NULL) {
+        cb_notice(session->context, "--row-seconds stands in place of the timings");
     }
     return CB_OK;
 }
@@ -72,32 +172,31 @@ static cb_status plan_from_archives(cb_session *session, cb_pool *pool) {
     cb_context *context = session->context;
     const cb_options *options = session->options;
     cb_node *result = session->result;
-    cb_sweeps sweeps;
-    CB_TRY(cb_merge_archives(context, options->data.sources, result, pool, &sweeps));
-    const cb_sweep *sweep = NULL;
-    CB_TRY(choose_sweep(session, sweeps, &sweep));
-
-    const cb_node *scale = cb_get(result, "scale");
-    if (scale == NULL) {
+    cb_sweeps all;
+    CB_TRY(cb_merge_archives(context, options->data.sources, result, pool, &all));
+    cb_summarize_scale(result, cb_allreduce_named(options->plan.allreduce));
+    cb_sweeps chosen;
+    CB_TRY(choose_sweeps(session, all, pool, &chosen));
+    if (options->plan.sbatch_path != NULL && !cb_has_job(result)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--sbatch: critbatch cannot run the model of a table, or rows=inf, so there "
+                       "is no job to write");
+    }
+    if (cb_get(result, "scale") == NULL && options->plan.row_seconds == 0) {
         if (options->plan.sbatch_path != NULL) {
             return cb_fail(context, CB_ERROR_INPUT,
                            "--sbatch needs timings; add an archive from `critbatch scale`");
         }
-        cb_notice(context, "the sweeps are merged; to choose the ranks too, add an archive from "
-                           "`critbatch scale`");
+        cb_notice(context, "the sweeps are merged; to choose the ranks too, %s",
+                  cb_has_job(result) ? "add an archive from `critbatch scale`"
+                                     : "give --row-seconds and --message-bytes");
         return CB_OK;
     }
-    for (size_t i = 0; options->methods.count == 0 && i < sweeps.count; i++) {
-        if (strcmp(sweeps.items[i].method, sweep->method) != 0) {
-            cb_notice(context, "the plan is for %s; --method chooses another, such as %s",
-                      sweep->method, sweeps.items[i].method);
-            break;
-        }
-    }
-    cb_put_text(cb_get(result, "machine"), "timings", cb_get_text(scale, "timings"));
-    cb_warn_of_shared_cores(context, scale);
-    CB_TRY(cb_make_plan(context, &options->plan, sweep, result));
-    if (cb_has_text(cb_get(result, "options"), "sampling", cb_sampling_names[CB_SAMPLING_IID])) {
+    CB_TRY(check_sweeps(session, all, chosen));
+    CB_TRY(take_timings(session));
+    CB_TRY(cb_make_plan(context, &options->plan, chosen, result));
+    if (cb_has_job(result) &&
+        cb_has_text(cb_get(result, "options"), "sampling", cb_sampling_names[CB_SAMPLING_IID])) {
         cb_warn_if_above_rows(context, "the planned batch",
                               cb_get_real(cb_get(result, "plan"), "batch"),
                               cb_get_real(cb_get(result, "data"), "rows"));

@@ -16,7 +16,7 @@
 
 enum {
     /* A simulated network has no noise to average out, and each of its messages takes real time. */
-    MOST_SIMULATED_STEPS = 4
+    MOST_SIMULATED_ROUNDS = 4
 };
 
 typedef struct scaling {
@@ -25,7 +25,6 @@ typedef struct scaling {
     const cb_kernel *kernel;
     cb_node *scale;
     int64_t *node_of_rank;
-    int64_t most_steps;
     bool begun; /* the session has seen the data */
     cb_timing_grid grid;
 } scaling;
@@ -39,22 +38,35 @@ static cb_status meet(scaling *self, cb_status mine, void *outcome, size_t size)
     return CB_OK;
 }
 
+/* Of `round` steps each, in one timed sample. */
+static int64_t most_rounds(const scaling *self, int64_t round) {
+    const int64_t steps = self->session->options->steps;
+    const int64_t rounds = steps > round ? steps / round : 1;
+    return self->grid.is_simulated && rounds > MOST_SIMULATED_ROUNDS ? MOST_SIMULATED_ROUNDS
+                                                                     : rounds;
+}
+
 /* `testbed` is NULL on the ranks that are left out. */
 static cb_status time_points(scaling *self, cb_testbed *testbed, cb_placement placement,
                              cb_timing_task *task) {
     cb_timing_group *group = &task->group;
     cb_node *points = cb_get(self->scale, "points");
     cb_node *list = task->rows_per_rank > 0 ? cb_get(self->scale, "weak_points") : points;
-    const cb_node *same = cb_find_timed(points, placement.ranks, group->batches[0]);
+    const cb_node *same =
+        cb_find_timed(points, task->method.label, placement.ranks, group->batches[0]);
     if (same != NULL) {
         cb_put_all(cb_append(list), same);
     } else {
         const cb_status mine =
-            testbed == NULL ? CB_OK : cb_time_steps(testbed, self->most_steps, group);
+            testbed == NULL
+                ? CB_OK
+                : cb_time_steps(testbed, &task->method,
+                                most_rounds(self, cb_round_steps(&task->method)), group);
         CB_TRY(meet(self, mine, group, sizeof *group));
     }
     for (size_t i = 0; same == NULL && i < group->count; i++) {
         cb_node *point = cb_append(list);
+        cb_put_text(point, "method", task->method.label);
         cb_put_placement(point, placement);
         cb_put_int(point, "batch", group->batches[i]);
         cb_put_step_cost(point, group->timings[i].median);
@@ -73,6 +85,9 @@ static cb_status begin(scaling *self, const cb_testbed *testbed) {
     cb_status status = cb_broadcast_tree(self->context, &data);
     if (status == CB_OK) {
         cb_choose_timed_batches(&self->grid, self->session, data);
+        status = cb_note_left_out(&self->grid, self->context);
+    }
+    if (status == CB_OK) {
         status = cb_session_begin(self->session, data);
     }
     cb_tree_free(&data);
@@ -88,20 +103,42 @@ static void skip(scaling *self, int64_t ranks, const char *reason) {
             reason);
 }
 
+/* Collective over the testbed's ranks. Times an allreduce of one number by all of them, and one of
+ * a step's message by the first of each node. */
+static cb_status time_allreduces(scaling *self, const cb_testbed *testbed, cb_placement placement,
+                                 double *latency, double *among_leaders) {
+    cb_context *context = testbed->context;
+    CB_TRY(cb_time_allreduce(context, 1, most_rounds(self, 1), latency));
+    if (placement.nodes == 1 || placement.ranks_per_node == 1) {
+        return CB_OK;
+    }
+    const bool leads = cb_ranks_on_node(context).rank == 0;
+    cb_context leaders;
+    cb_context_split(context, leads ? 0 : 1, &leaders);
+    const size_t count = testbed->system.columns * testbed->engine->outputs;
+    const cb_status status =
+        leads ? cb_time_allreduce(&leaders, count, most_rounds(self, 1), among_leaders) : CB_OK;
+    cb_context_close(&leaders);
+    return status;
+}
+
 /* Collective over all ranks. */
 static cb_status describe_layout(scaling *self, const cb_testbed *testbed, cb_placement placement,
                                  double load_seconds) {
-    double seconds[] = {
-        load_seconds, testbed == NULL ? NAN : cb_time_latency(testbed->context, self->most_steps)};
-    CB_TRY(meet(self, CB_OK, seconds, sizeof seconds));
+    double seconds[] = {load_seconds, NAN, NAN};
+    const cb_status mine =
+        testbed == NULL ? CB_OK
+                        : time_allreduces(self, testbed, placement, &seconds[1], &seconds[2]);
+    CB_TRY(meet(self, mine, seconds, sizeof seconds));
     cb_node *layouts = cb_get(self->scale, "layouts");
-    if (cb_find_timed(layouts, placement.ranks, 0) == NULL) {
+    if (cb_find_ranks(layouts, placement.ranks) == NULL) {
         cb_node *layout = cb_append(layouts);
         cb_put_placement(layout, placement);
         cb_put_ints(layout, "node_of_rank", self->node_of_rank, (size_t)placement.ranks,
                     "the node of each rank, counted from 0");
         cb_put_real(layout, "load_seconds", seconds[0]);
         cb_put_real(layout, "latency_seconds", seconds[1]);
+        cb_put_real(layout, "leaders_seconds", seconds[2]);
     }
     return CB_OK;
 }
@@ -111,15 +148,19 @@ static cb_status time_layout(scaling *self, cb_testbed *testbed, int64_t ranks,
     if (!self->begun) {
         CB_TRY(begin(self, testbed));
     }
+    cb_timing_task next;
+    if (!cb_next_timing(&self->grid, self->scale, ranks, &next)) {
+        return CB_OK; /* no method fits these ranks */
+    }
     const cb_placement placement = cb_placement_of(self->node_of_rank, ranks);
     CB_TRY(describe_layout(self, testbed, placement, load_seconds));
     char label[64];
     snprintf(label, sizeof label, "timing on %" PRId64 " rank%s", ranks, ranks == 1 ? "" : "s");
-    for (cb_timing_task next; cb_next_timing(&self->grid, self->scale, ranks, &next);) {
+    while (cb_next_timing(&self->grid, self->scale, ranks, &next)) {
         cb_progress(self->context, label, next.done);
         CB_TRY(time_points(self, testbed, placement, &next));
         if (self->context->rank == 0) {
-            cb_summarize_scale(self->session->result);
+            cb_summarize_scale(self->session->result, CB_ALLREDUCE_FORMS);
         }
         CB_TRY(cb_session_checkpoint(self->session));
     }
@@ -151,7 +192,7 @@ static cb_status try_rank_count(scaling *self, int64_t ranks, bool may_skip) {
 
 static bool is_settled(const scaling *self, int64_t ranks) {
     cb_timing_task next;
-    return cb_find_timed(cb_get(self->scale, "skipped"), ranks, 0) != NULL ||
+    return cb_find_ranks(cb_get(self->scale, "skipped"), ranks) != NULL ||
            (self->grid.batches.count > 0 &&
             !cb_next_timing(&self->grid, self->scale, ranks, &next));
 }
@@ -187,6 +228,9 @@ static cb_status start_afresh(scaling *self) {
     self->scale = cb_put_object(self->session->result, "scale");
     cb_put_text(self->scale, "timings", cb_get_text(machine, "timings"));
     cb_put_text(self->scale, "kernel", self->kernel->name);
+    if (cb_get(machine, "cluster") != NULL) {
+        cb_put_copy(self->scale, "cluster", cb_get(machine, "cluster"));
+    }
     double sampler_seconds =
         self->context->rank == 0 ? cb_time_sampler(self->session->options->sampling) : 0;
     CB_TRY(meet(self, CB_OK, &sampler_seconds, sizeof sampler_seconds));
@@ -200,7 +244,7 @@ static cb_status start_afresh(scaling *self) {
 }
 
 /* Timings are only as good as the worst launch that took part in them. */
-static void go_on(scaling *self, const char *timings) {
+static void go_on(scaling *self, const cb_node *machine) {
     cb_choose_timed_batches(&self->grid, self->session, cb_get(self->session->result, "data"));
     if (!cb_has_text(self->scale, "kernel", self->kernel->name)) {
         cb_warn(self->context, "mixed_timings",
@@ -208,8 +252,14 @@ static void go_on(scaling *self, const char *timings) {
                 "them",
                 cb_get_text(self->scale, "kernel"), self->kernel->name);
     }
+    const cb_node *cluster = cb_get(self->scale, "cluster");
+    if (cluster != NULL && !cb_tree_equal(cluster, cb_get(machine, "cluster"))) {
+        cb_warn(self->context, "mixed_timings",
+                "the timings began on another simulated cluster or allreduce, so one model may not "
+                "fit them");
+    }
     if (cb_has_text(self->scale, "timings", "measured")) {
-        cb_put_text(self->scale, "timings", timings);
+        cb_put_text(self->scale, "timings", cb_get_text(machine, "timings"));
     }
 }
 
@@ -224,15 +274,12 @@ static cb_status time_all(scaling *self) {
     cb_session_record_kernel(self->session, self->kernel->name);
     cb_find_nodes(self->context, self->node_of_rank);
 
-    const bool simulated = cb_has_text(machine, "timings", "simulated");
-    self->most_steps =
-        simulated && options->steps > MOST_SIMULATED_STEPS ? MOST_SIMULATED_STEPS : options->steps;
     self->scale = cb_get(self->session->result, "scale");
     if (self->scale == NULL) {
         CB_TRY(start_afresh(self));
     } else {
         CB_TRY(cb_session_check_state(self->session, cb_check_scale(self->context, self->scale)));
-        go_on(self, cb_get_text(machine, "timings"));
+        go_on(self, machine);
     }
     return time_rank_counts(self);
 }
@@ -245,7 +292,7 @@ cb_status cb_command_scale(cb_session *session) {
     cb_status status = cb_pool_agree(session->context, &pool, "the list of nodes");
     if (status == CB_OK) {
         status = time_all(&self);
-        cb_warn_of_shared_cores(session->context, cb_get(session->result, "scale"));
+        cb_warn_of_timings(session->context, cb_get(session->result, "scale"), status == CB_OK);
     }
     cb_pool_release(&pool);
     return status;

@@ -8,6 +8,7 @@
 enum {
     FEWEST_BATCHES = 4,
     FEWEST_STEPS = 5,
+    LEAST_KNEE_POWER = -10, /* of 2, where the search starts */
     FIT_MESSAGE_SIZE = 512
 };
 
@@ -89,11 +90,15 @@ static model model_at(const usable_points *from, double knee) {
     return fit;
 }
 
+static double most_knee(const usable_points *from) {
+    return 1000 * from->largest_batch;
+}
+
 /* A scan, then bisection on the derivative, which unlike the misfit itself is not flat at the best
  * value and so finds it to rounding. */
 static model best_model(const usable_points *from) {
-    model best = model_at(from, 0x1p-10);
-    for (int power = -9; ldexp(1, power) < 1000 * from->largest_batch; power++) {
+    model best = model_at(from, ldexp(1, LEAST_KNEE_POWER));
+    for (int power = LEAST_KNEE_POWER + 1; ldexp(1, power) < most_knee(from); power++) {
         const model next = model_at(from, ldexp(1, power));
         best = next.squares < best.squares ? next : best;
     }
@@ -211,11 +216,24 @@ static const char *fit_points(const cb_sweep *sweep, double most_batch, cb_knee 
     knee->misfit = sqrt(fit.squares / (double)from.count);
     knee->follows_form =
         knee->misfit > POOR_MISFIT && fit.squares > 4 * fit.variance ? CB_NO : CB_YES;
-    /* A fit that misses the points cannot tell whether they are still falling. */
+    /* A fit that misses the points cannot tell whether they are still falling. But a knee at either
+     * end of the search is no estimate at all. */
     if (from.largest_batch < 2 * fit.knee &&
-        (knee->follows_form == CB_YES || !has_levelled_off(&from))) {
+        (knee->follows_form == CB_YES || !has_levelled_off(&from) ||
+         fit.knee > most_knee(&from) / 2)) {
         advise_larger_batches(&from, &fit, most_batch, message);
         return "not_saturated";
+    }
+    if (fit.knee < ldexp(1, LEAST_KNEE_POWER)) {
+        const bool is_short = fit.log_steps_min < log(FEWEST_STEPS);
+        cb_text_append(
+            message, FIT_MESSAGE_SIZE,
+            "the steps do not fall from batch %.0f on, so there is no b_knee to find: %s",
+            from.smallest_batch,
+            is_short                  ? "take a tighter --target"
+            : from.smallest_batch > 1 ? "add smaller batches"
+                                      : "a larger batch saves nothing");
+        return "flat";
     }
     set_estimate(knee, &from, &fit);
     if (fit.log_steps_min < log(FEWEST_STEPS)) {
@@ -254,7 +272,9 @@ void cb_fit_knee(cb_context *context, cb_sweep *sweep, double most_batch) {
     }
     if (message[0] != '\0') {
         knee->message = message;
-        cb_warn(context, code, "%sat the target %g, %s", prefix.text, sweep->goal.target, message);
+        const double target = sweep->goal.target;
+        cb_warn(context, code, "%s%s%s", prefix.text,
+                isnan(target) ? "" : cb_phrase_of("at the target %g, ", target).text, message);
     }
     cb_save_sweep(sweep);
 }

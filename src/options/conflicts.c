@@ -63,8 +63,8 @@ static const char *conflict_in(const cb_options *options) {
     if (options->targets.count > 1 && options->command == CB_COMMAND_PLAN) {
         return "--target: a plan is for one target";
     }
-    if (options->methods.count > 1 && options->command == CB_COMMAND_PLAN) {
-        return "--method: a plan is for one method";
+    if (options->plan.message_bytes > 0 && options->plan.row_seconds == 0) {
+        return "--message-bytes is part of a step's cost by hand, so it needs --row-seconds";
     }
     if (options->targets.count == 0 && cb_asks_for_alpha(options->alphas, CB_ALPHA_BEST)) {
         return "--alpha best needs a --target to be best for";
@@ -98,7 +98,9 @@ static const char *conflict_in_method(const cb_options *options, const cb_method
         (!has_alphas || tunes_alpha || has_formula)) {
         return "it has no safe or predicted alpha: give --alpha a number, or let sweep find one";
     }
-    if (method->schedule != CB_DECAY_NONE && (tunes_alpha || method->wants_best_beta)) {
+    /* A step costs the same at any beta, so `scale` tunes none. */
+    const bool tunes_beta = method->wants_best_beta && options->command != CB_COMMAND_SCALE;
+    if (method->schedule != CB_DECAY_NONE && (tunes_alpha || tunes_beta)) {
         return "a schedule needs the run's length, so the steps to a target cannot be tuned: give "
                "run or predict an --alpha and --steps, or use drop= and every=";
     }
@@ -112,7 +114,7 @@ static const char *conflict_in_method(const cb_options *options, const cb_method
         return "each worker draws an equal share of the batch from its own rows, so --sampling "
                "must be iid or shuffle";
     }
-    if (method->wants_best_beta && !has_target) {
+    if (tunes_beta && !has_target) {
         return "beta=best needs a --target to be best for";
     }
     if (method->wants_best_beta && cb_asks_for_alpha(options->alphas, CB_ALPHA_SAFE)) {

@@ -24,11 +24,15 @@ typedef struct cb_alpha_choices {
 typedef struct cb_plan_options {
     const char *metric;
     int64_t max_ranks;
+    cb_integers considered_ranks;
     int64_t ranks_per_node;
     double min_efficiency;
     double deadline;
     double latency; /* NAN where not given, since 0 is a value */
     double bandwidth;
+    const char *allreduce;
+    double row_seconds;
+    double message_bytes;
     const char *sbatch_path;
 } cb_plan_options;
 
@@ -37,7 +41,7 @@ struct cb_options {
     cb_command command;
     cb_data_options data; /* for `plan` and `show`, the sources are the archives */
 
-    cb_methods methods;      /* for `plan`, none unless one was named */
+    cb_methods methods;      /* for `plan`, none unless some were named */
     cb_integers batches;     /* in the order given, without repeats; none for the default */
     cb_alpha_choices alphas; /* none for the default */
     cb_numbers targets;      /* shares or values, by the metric */

@@ -31,9 +31,8 @@ static const cb_record_field POINT_FIELDS[] = {
 
 static const cb_record_field SWEEP_FIELDS[] = {
     {SWEEP("method", TEXT, method)},
-    {SWEEP("target", REAL, goal.target), .is_required = true, .least = DBL_TRUE_MIN,
-     .most = DBL_MAX},
-    {SWEEP("metric", WORD, goal.metric), .is_required = true, .words = cb_metric_names},
+    {SWEEP("target", REAL, goal.target), .least = DBL_TRUE_MIN, .most = DBL_MAX},
+    {SWEEP("metric", WORD, goal.metric), .words = cb_metric_names},
     {SWEEP("measured", BOOL, measured)},
     {SWEEP("predictor", TEXT, predictor)},
     {SWEEP("b_c", REAL, b_c), .is_optional = true},
@@ -76,6 +75,11 @@ static cb_status load_sweep(cb_context *context, cb_node *node, cb_pool *pool, c
     *sweep = (cb_sweep){.node = node, .points = CB_TAKE(pool, cb_sweep_point, cb_count(points))};
     CB_TRY(cb_pool_check(context, pool, "the sweeps"));
     CB_TRY(cb_record_load(context, SWEEP_FIELDS, node, sweep));
+    /* Only the runs of a user's table have a goal that is not known. */
+    const bool has_metric = !cb_has_text(node, "metric", "");
+    if (cb_get(node, "table") == NULL && (isnan(sweep->goal.target) || !has_metric)) {
+        return cb_refuse_record(context, node, has_metric ? "target" : "metric", "is missing");
+    }
     sweep->method = sweep->method != NULL ? sweep->method : CB_DEFAULT_METHOD;
     for (size_t *i = &sweep->point_count; *i < cb_count(points); ++*i) {
         CB_TRY(cb_load_point(context, cb_item(points, *i), &sweep->points[*i]));
@@ -94,6 +98,9 @@ cb_status cb_load_sweeps(cb_context *context, cb_node *list, cb_pool *pool, cb_s
 
 void cb_save_sweep(cb_sweep *sweep) {
     cb_record_save(SWEEP_FIELDS, sweep, sweep->node);
+    if (isnan(sweep->goal.target)) {
+        cb_put_null(sweep->node, "metric");
+    }
 }
 
 void cb_save_point(cb_sweep_point *point) {
@@ -102,5 +109,5 @@ void cb_save_point(cb_sweep_point *point) {
 
 double cb_steps_of_point(const cb_sweep_point *point) {
     const double steps = isnan(point->steps) ? point->predicted_steps : point->steps;
-    return point->outcome == CB_OUTCOME_REACHED && point->alpha > 0 && steps > 0 ? steps : NAN;
+    return point->outcome == CB_OUTCOME_REACHED && steps > 0 ? steps : NAN;
 }

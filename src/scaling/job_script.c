@@ -26,6 +26,11 @@ void cb_copy_data_options(cb_node *options, const cb_node *source) {
                 directory != NULL ? directory : cb_get(source, "directory"));
 }
 
+bool cb_has_job(const cb_node *result) {
+    return cb_get_real(cb_get(result, "data"), "rows") > 0 &&
+           cb_get(cb_item(cb_get(result, "sweeps"), 0), "table") == NULL;
+}
+
 static const cb_node *generator_of(const cb_node *result) {
     return cb_get(cb_get(result, "data"), "generator");
 }
@@ -58,6 +63,11 @@ static bool write_data(FILE *file, const cb_node *result) {
     return written && fputs("\n)\n", file) >= 0;
 }
 
+static double most_steps(const cb_method *method) {
+    const int64_t most = cb_find_option(CB_COMMAND_RUN, "steps")->most;
+    return (double)(most - most % cb_round_steps(method));
+}
+
 static bool write_plan(FILE *file, const cb_node *result, const cb_method *method) {
     const cb_node *plan = cb_get(result, "plan");
     static const char *const names[] = {"batch", "alpha", "target", "metric"};
@@ -72,9 +82,11 @@ static bool write_plan(FILE *file, const cb_node *result, const cb_method *metho
     }
     /* A short run varies most from the mean, and more steps cost it nothing. */
     const double steps = cb_get_real(plan, "steps");
+    const double round = (double)cb_round_steps(method);
     const double spare_steps = fmin(10 * steps + 1000, 10 / cb_get_real(plan, "step_seconds"));
     fprintf(file, "%s--steps=%.0f%s--repeats=1\n)\n", NEW_WORD,
-            ceil(CB_JOB_MARGIN * steps + spare_steps), NEW_WORD);
+            fmin(round * ceil((CB_JOB_MARGIN * steps + spare_steps) / round), most_steps(method)),
+            NEW_WORD);
     return written;
 }
 
@@ -133,6 +145,13 @@ cb_status cb_write_job_script(cb_context *context, const char *path, bool replac
     CB_TRY(cb_parse_method(context, cb_get_text(plan, "method"), &method));
     method.beta = cb_get_real(plan, "beta"); /* as it was tuned */
     cb_label_method(&method);
+    if (cb_get_real(plan, "steps") > most_steps(&method)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--sbatch: the plan takes %s steps, and a run at most %s; plan for a looser "
+                       "--target",
+                       cb_phrase_count(cb_get_real(plan, "steps")).text,
+                       cb_phrase_count(most_steps(&method)).text);
+    }
     FILE *file = fopen(path, replace ? "w" : "wx");
     if (file == NULL) {
         return errno == EEXIST

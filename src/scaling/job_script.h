@@ -7,7 +7,12 @@
 /* Copies, between two `options` objects, what it takes to load and sample the same data again. */
 void cb_copy_data_options(cb_node *options, const cb_node *source);
 
-/* Writes the job of a result that has a `plan`. An existing file is refused unless `replace`. */
+/* Whether `run` can do what a result's sweeps describe: they are critbatch's own, of stored rows.
+ */
+bool cb_has_job(const cb_node *result);
+
+/* Writes the job of a result that has one, and a `plan`. An existing file is refused unless
+ * `replace`. */
 cb_status cb_write_job_script(cb_context *context, const char *path, bool replace,
                               const cb_node *result);
 

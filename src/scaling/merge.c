@@ -2,9 +2,9 @@
 
 #include "archive/archive.h"
 #include "experiment/knee.h"
-#include "methods/label.h"
 #include "records/step_sizes.h"
 #include "scaling/job_script.h"
+#include "scaling/runs_table.h"
 #include "scaling/scale_summary.h"
 #include "session/same_experiment.h"
 
@@ -19,9 +19,9 @@ typedef struct merger {
 } merger;
 
 /* Of two items for one batch, the one that is worth more stays; of equals, the first. */
-typedef int worth_function(cb_context *context, cb_node *item);
+typedef double worth_function(cb_context *context, cb_node *item);
 
-static int worth_of_point(cb_context *context, cb_node *item) {
+static double worth_of_point(cb_context *context, cb_node *item) {
     cb_sweep_point point;
     cb_load_point(context, item, &point); /* checked before */
     if (isnan(cb_steps_of_point(&point))) {
@@ -30,7 +30,13 @@ static int worth_of_point(cb_context *context, cb_node *item) {
     return isnan(point.steps) ? 2 : 3;
 }
 
-static int worth_of_batch(cb_context *context, cb_node *item) {
+/* Among the rows of tables, the fewest steps count. */
+static double worth_of_run(cb_context *context, cb_node *item) {
+    (void)context;
+    return -fmin(cb_get_real(item, "steps"), INFINITY);
+}
+
+static double worth_of_batch(cb_context *context, cb_node *item) {
     cb_step_sizes sizes;
     return cb_load_step_sizes(context, item, &sizes) == CB_OK && !isnan(sizes.alpha_max);
 }
@@ -73,10 +79,6 @@ static cb_status merge_by_batch(merger *self, cb_node *into, const cb_node *from
                   : CB_OK;
 }
 
-static const char *method_of(const cb_node *sweep) {
-    return cb_has_text(sweep, "method", "") ? CB_DEFAULT_METHOD : cb_get_text(sweep, "method");
-}
-
 static cb_node *sweep_like(cb_node *result, const cb_node *model) {
     cb_node *sweeps = cb_get(result, "sweeps");
     if (sweeps == NULL) {
@@ -84,9 +86,9 @@ static cb_node *sweep_like(cb_node *result, const cb_node *model) {
     }
     for (size_t i = 0; i < cb_count(sweeps); i++) {
         cb_node *sweep = cb_item(sweeps, i);
-        if (cb_get_real(sweep, "target") == cb_get_real(model, "target") &&
+        if (cb_tree_equal(cb_get(sweep, "target"), cb_get(model, "target")) &&
             cb_has_text(sweep, "metric", cb_get_text(model, "metric")) &&
-            strcmp(method_of(sweep), method_of(model)) == 0) {
+            strcmp(cb_label_in(sweep), cb_label_in(model)) == 0) {
             return sweep;
         }
     }
@@ -150,6 +152,23 @@ static cb_status check_archive(cb_context *context, const char *path, const cb_n
                : status;
 }
 
+static cb_status take_sweeps(merger *self, const char *path, const cb_node *sweeps) {
+    for (size_t i = 0; i < cb_count(sweeps); i++) {
+        const cb_node *sweep = cb_item(sweeps, i);
+        const cb_node *first = cb_item(cb_get(self->result, "sweeps"), 0);
+        const bool is_table = cb_get(sweep, "table") != NULL;
+        if (first != NULL && is_table != (cb_get(first, "table") != NULL)) {
+            return cb_fail(self->context, CB_ERROR_INPUT,
+                           "%s: the runs of a table have a goal of their own, so they cannot be "
+                           "merged with sweeps or predictions",
+                           path);
+        }
+        CB_TRY(merge_by_batch(self, sweep_like(self->result, sweep), sweep, "points",
+                              is_table ? worth_of_run : worth_of_point));
+    }
+    return CB_OK;
+}
+
 static cb_status take_archive(merger *self, const char *path, const cb_node *archive) {
     const cb_node *sweeps = cb_get(archive, "sweeps");
     const cb_node *scale = cb_get(archive, "scale");
@@ -163,22 +182,32 @@ static cb_status take_archive(merger *self, const char *path, const cb_node *arc
                 "%s, an archive of %s, holds neither steps against batch nor timings", path,
                 cb_get_text(archive, "command"));
     }
-    if (cb_count(cb_get(archive, "data")) == 0) {
-        return CB_OK;
-    }
     CB_TRY(check_archive(self->context, path, archive));
+    if (cb_count(cb_get(archive, "data")) == 0) {
+        return cb_has_text(archive, "command", "plan") ? take_sweeps(self, path, sweeps) : CB_OK;
+    }
     CB_TRY(take_data(self, path, archive));
     take_stats(self, archive);
     CB_TRY(merge_by_batch(self, self->result, archive, "batches", worth_of_batch));
-    for (size_t i = 0; i < cb_count(sweeps); i++) {
-        const cb_node *sweep = cb_item(sweeps, i);
-        CB_TRY(
-            merge_by_batch(self, sweep_like(self->result, sweep), sweep, "points", worth_of_point));
-    }
+    CB_TRY(take_sweeps(self, path, sweeps));
     if (has_timings) {
         take_scale(self, path, scale);
     }
     return CB_OK;
+}
+
+static cb_status take_file(merger *self, const char *path) {
+    cb_node *tree = NULL;
+    cb_status status = cb_archive_read(self->context, path, &tree);
+    if (status == CB_OK) {
+        status = take_archive(self, path, tree);
+    } else if (status == CB_ERROR_INPUT && cb_is_text_table(path)) {
+        tree = cb_tree_new(CB_LIST);
+        status = cb_read_runs_table(self->context, path, tree);
+        status = status == CB_OK ? take_sweeps(self, path, tree) : status;
+    }
+    cb_tree_free(&tree);
+    return status;
 }
 
 static void refit(cb_context *context, const cb_node *result, cb_sweep *sweep) {
@@ -200,23 +229,16 @@ cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result
     cb_put_texts(cb_get(result, "options"), "archives", paths.items, paths.count,
                  "the archives that were merged");
     for (size_t i = 0; i < paths.count; i++) {
-        cb_node *archive = NULL;
-        cb_status status = cb_archive_read(context, paths.items[i], &archive);
-        if (status == CB_OK) {
-            status = take_archive(&self, paths.items[i], archive);
-        }
-        cb_tree_free(&archive);
-        CB_TRY(status);
+        CB_TRY(take_file(&self, paths.items[i]));
     }
     CB_TRY(cb_load_sweeps(context, cb_get(result, "sweeps"), pool, sweeps));
     if (sweeps->count == 0) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "no archive holds steps against batch; add one from `critbatch sweep`, or "
-                       "from `critbatch predict` without --alpha");
+                       "from `critbatch predict` without --alpha, or a table of training runs");
     }
     for (size_t i = 0; i < sweeps->count; i++) {
         refit(context, result, &sweeps->items[i]);
     }
-    cb_summarize_scale(result);
     return CB_OK;
 }

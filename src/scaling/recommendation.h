@@ -1,4 +1,4 @@
-/* Picks one of a plan's choices, and puts it in words and in Slurm's terms. Local. */
+/* Picks one of a plan's choices, and finds those that tie with it. Local. */
 #ifndef CB_SCALING_RECOMMENDATION_H
 #define CB_SCALING_RECOMMENDATION_H
 
@@ -11,11 +11,15 @@ enum {
     CB_JOB_MARGIN = 2
 };
 
-/* Copies into `plan` the fastest of its `choices` that keeps the efficiency or, under a deadline,
- * the cheapest that meets it with its setup; the fastest of all if none does. */
-void cb_recommend(cb_context *context, const cb_plan_options *options, cb_node *plan);
+/* A choice's seconds with its setup. */
+double cb_job_seconds(const cb_node *choice);
 
-/* Adds `slurm` and `recommendation` to a plan that has all else. */
-void cb_explain_plan(const cb_plan_options *options, cb_node *plan);
+/* Of equals, the first. NULL for an empty list. */
+const cb_node *cb_fastest_choice(const cb_node *choices);
+
+/* Copies into `plan` the fastest of its `choices` that keeps the efficiency or, under a deadline,
+ * the cheapest that meets it with its setup; the fastest of all if none does. Lists in `ties` the
+ * choices of its `methods` that may be as good. */
+void cb_recommend(cb_context *context, const cb_plan_options *options, cb_node *plan);
 
 #endif

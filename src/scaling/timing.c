@@ -14,6 +14,21 @@ enum {
     SHORT_SAMPLES = 9 /* of the latency and of the sampler */
 };
 
+/* What cb_preconditioner_check refuses, as far as it shows without the spectrum. */
+static cb_status check_preconditioner(cb_context *context, const cb_system *system,
+                                      const cb_method *method) {
+    if (method->top > 0 && (size_t)method->top >= system->columns) {
+        return cb_fail(context, CB_ERROR_INPUT, "--method %s: top must be below the %zu columns",
+                       method->label, system->columns);
+    }
+    if (method->power > 0 && system->columns > CB_MOST_EXACT_COLUMNS) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--method %s: power needs H, which is formed only up to %d columns; use top",
+                       method->label, CB_MOST_EXACT_COLUMNS);
+    }
+    return CB_OK;
+}
+
 cb_status cb_testbed_open(cb_context *all, cb_context *context, const cb_options *options,
                           const cb_kernel *kernel, cb_testbed *testbed) {
     *testbed = (cb_testbed){.context = context, .options = options};
@@ -23,6 +38,9 @@ cb_status cb_testbed_open(cb_context *all, cb_context *context, const cb_options
     }
     CB_TRY(cb_check_batches_fit(context, options, testbed->system.rows));
     CB_TRY(cb_stats_norms_only(context, &testbed->system, &testbed->stats));
+    for (size_t i = 0; i < options->methods.count; i++) {
+        CB_TRY(check_preconditioner(context, &testbed->system, &options->methods.items[i]));
+    }
     return cb_engine_create(context, &testbed->system, &testbed->stats, options->sampling, kernel,
                             &testbed->engine);
 }
@@ -70,20 +88,21 @@ static double time_steps(cb_block *block, int64_t steps) {
 /* One batch that is being timed. */
 typedef struct timed_batch {
     cb_block *block;
-    int64_t steps; /* in a sample */
+    int64_t round; /* the steps from one allreduce to the next */
+    int64_t steps; /* in a sample: whole rounds */
     double sample_seconds;
     double *samples;
     cb_step_times times; /* over all samples */
 } timed_batch;
 
 /* Collective. Warms up, and finds the steps that fill a sample. */
-static void calibrate(const cb_context *context, timed_batch *batch, int64_t most_steps) {
-    for (int64_t steps = 1;; steps *= 4) {
-        double seconds = time_steps(batch->block, steps);
+static void calibrate(const cb_context *context, timed_batch *batch, int64_t most_rounds) {
+    for (int64_t rounds = 1;; rounds *= 4) {
+        double seconds = time_steps(batch->block, rounds * batch->round) * (double)batch->round;
         cb_allreduce(context, &seconds, 1, MPI_DOUBLE, MPI_MAX);
-        const double wanted = fmin(ceil(SAMPLE_SECONDS / seconds), (double)most_steps);
-        if (wanted <= 4 * (double)steps) {
-            batch->steps = (int64_t)wanted;
+        const double wanted = fmin(ceil(SAMPLE_SECONDS / seconds), (double)most_rounds);
+        if (wanted <= 4 * (double)rounds) {
+            batch->steps = (int64_t)wanted * batch->round;
             batch->sample_seconds = wanted * seconds;
             return;
         }
@@ -92,8 +111,8 @@ static void calibrate(const cb_context *context, timed_batch *batch, int64_t mos
 
 /* Collective. */
 static void take_sample(timed_batch *batch, size_t index) {
-    if (batch->steps > 1) {
-        time_steps(batch->block, 1); /* brings the ranks into the rhythm of this batch */
+    if (batch->steps > batch->round) {
+        time_steps(batch->block, batch->round); /* brings the ranks into the rhythm of this batch */
     }
     cb_block_take_times(batch->block);
     batch->samples[index] = time_steps(batch->block, batch->steps);
@@ -121,28 +140,61 @@ static cb_step_cost split_step(const cb_context *context, const timed_batch *bat
     return (cb_step_cost){compute, seconds - compute - allreduce, allreduce};
 }
 
-static cb_status create_block(const cb_testbed *testbed, int64_t batch, cb_block **block) {
+/* A method as it is timed. */
+typedef struct timed_method {
+    cb_method method;
+    cb_preconditioner preconditioner;
+} timed_method;
+
+/* The batch is held still. A true preconditioner needs the spectrum, so one of the same size that
+ * changes nothing stands in for it. */
+static void take_method(const cb_system *system, const cb_method *method, cb_pool *pool,
+                        timed_method *timed) {
+    *timed = (timed_method){.method = *method};
+    if (method->grow > 0) {
+        timed->method.grow = 0;
+        timed->method.every = 0;
+    }
+    const size_t count =
+        method->power > 0 ? cb_smaller(system->columns, (size_t)system->rows) : (size_t)method->top;
+    double *directions = CB_TAKE(pool, double, count * system->columns);
+    double *factors = CB_TAKE(pool, double, count);
+    for (size_t i = 0; !pool->failed && i < count * system->columns; i++) {
+        directions[i] = 1 / (double)system->columns;
+        factors[i / system->columns] = 1;
+    }
+    timed->preconditioner =
+        (cb_preconditioner){.count = count, .directions = directions, .factors = factors};
+}
+
+static cb_status create_block(const cb_testbed *testbed, const timed_method *timed, int64_t batch,
+                              cb_block **block) {
     /* The arithmetic is that of any step size, but the iterate hardly moves: it neither overflows
      * nor decays into denormal numbers, which are slow. */
     const double alpha = 1e-10 / testbed->stats.max_norm2;
-    const cb_block_shape shape = {.method = &cb_plain_sgd,
-                                  .batch = batch,
-                                  .alphas = &alpha,
-                                  .alpha_count = 1,
-                                  .seed = (uint64_t)testbed->options->seed,
-                                  .first_repeat = batch, /* rows that no other has just cached */
-                                  .repeats = 1};
+    const double beta = timed->method.rule->parameters > 0 ? 0.9 : 0;
+    const cb_block_shape shape = {
+        .method = &timed->method,
+        .preconditioner = timed->preconditioner.count > 0 ? &timed->preconditioner : NULL,
+        .length = INT64_C(1) << 50,
+        .batch = batch,
+        .alphas = &alpha,
+        .betas = &beta,
+        .alpha_count = 1,
+        .seed = (uint64_t)testbed->options->seed,
+        .first_repeat = batch, /* rows that no other has just cached */
+        .repeats = 1};
     return cb_block_create(testbed->engine, &shape, block);
 }
 
-static cb_status time_in_turns(cb_testbed *testbed, int64_t most_steps, timed_batch *timed,
-                               cb_timing_group *group) {
+static cb_status time_in_turns(cb_testbed *testbed, const timed_method *method, int64_t most_rounds,
+                               timed_batch *timed, cb_timing_group *group) {
     const cb_context *context = testbed->context;
     const size_t turns = (size_t)testbed->options->repeats;
     size_t count = 0;
     for (double seconds = 0; count < group->count && seconds < GROUP_SECONDS; count++) {
-        CB_TRY(create_block(testbed, group->batches[count], &timed[count].block));
-        calibrate(context, &timed[count], most_steps);
+        CB_TRY(create_block(testbed, method, group->batches[count], &timed[count].block));
+        calibrate(context, &timed[count], most_rounds);
         seconds += (double)turns * timed[count].sample_seconds;
     }
     group->count = count;
@@ -163,15 +215,19 @@ static cb_status time_in_turns(cb_testbed *testbed, int64_t most_steps, timed_ba
     return CB_OK;
 }
 
-cb_status cb_time_steps(cb_testbed *testbed, int64_t most_steps, cb_timing_group *group) {
+cb_status cb_time_steps(cb_testbed *testbed, const cb_method *method, int64_t most_rounds,
+                        cb_timing_group *group) {
     cb_pool pool = {0};
     timed_batch timed[CB_TIMED_TOGETHER] = {0};
     for (size_t i = 0; i < group->count; i++) {
         timed[i].samples = CB_TAKE(&pool, double, testbed->options->repeats);
+        timed[i].round = cb_round_steps(method);
     }
+    timed_method stand_in;
+    take_method(&testbed->system, method, &pool, &stand_in);
     cb_status status = cb_pool_agree(testbed->context, &pool, "the timings");
     if (status == CB_OK) {
-        status = time_in_turns(testbed, most_steps, timed, group);
+        status = time_in_turns(testbed, &stand_in, most_rounds, timed, group);
     }
     for (size_t i = 0; i < CB_LENGTH(timed); i++) {
         cb_block_free(&timed[i].block);
@@ -180,22 +236,30 @@ cb_status cb_time_steps(cb_testbed *testbed, int64_t most_steps, cb_timing_group
     return status;
 }
 
-double cb_time_latency(const cb_context *context, int64_t most_steps) {
+cb_status cb_time_allreduce(cb_context *context, size_t count, int64_t most_calls,
+                            double *seconds) {
+    *seconds = NAN;
     if (context->ranks == 1) {
-        return NAN;
+        return CB_OK;
     }
-    const int64_t calls = most_steps < 100 ? most_steps : 100;
+    cb_pool pool = {0};
+    double *zeros = CB_TAKE(&pool, double, count);
+    const cb_status status = cb_pool_agree(context, &pool, "a message to time");
+    const int64_t calls = (int64_t)fmin((double)most_calls, fmin(100, ceil(1e5 / (double)count)));
     double samples[SHORT_SAMPLES];
-    for (size_t i = 0; i < SHORT_SAMPLES; i++) {
-        double zero = 0;
+    for (size_t i = 0; status == CB_OK && i < SHORT_SAMPLES; i++) {
         const double start = cb_clock();
         for (int64_t call = 0; call < calls; call++) {
-            cb_sum(context, &zero, 1);
+            cb_sum(context, zeros, count);
         }
         samples[i] = (cb_clock() - start) / (double)calls;
     }
-    average_over_ranks(context, samples, SHORT_SAMPLES);
-    return quantile(samples, SHORT_SAMPLES, 0.5);
+    if (status == CB_OK) {
+        average_over_ranks(context, samples, SHORT_SAMPLES);
+        *seconds = quantile(samples, SHORT_SAMPLES, 0.5);
+    }
+    cb_pool_release(&pool);
+    return status;
 }
 
 double cb_time_sampler(cb_sampling sampling) {

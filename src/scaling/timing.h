@@ -40,12 +40,15 @@ cb_status cb_testbed_open(cb_context *all, cb_context *context, const cb_options
 void cb_testbed_close(cb_testbed *testbed);
 
 /* Collective. Times the first of the group's batches and as many more as take about a second in
- * all, and lowers `count` to their number. Each gets --repeats samples of at most `most_steps`
- * steps. The batches take turns, so that a slow moment spoils a sample of each, not all of one. */
-cb_status cb_time_steps(cb_testbed *testbed, int64_t most_steps, cb_timing_group *group);
+ * all, and lowers `count` to their number. Each gets --repeats samples of at most `most_rounds`
+ * rounds of the method. The batches take turns, so that a slow moment spoils a sample of each, not
+ * all of one. */
+cb_status cb_time_steps(cb_testbed *testbed, const cb_method *method, int64_t most_rounds,
+                        cb_timing_group *group);
 
-/* Collective. The seconds of an allreduce of one number; NAN on a single rank. */
-double cb_time_latency(const cb_context *context, int64_t most_steps);
+/* Collective. The seconds of an allreduce of `count` numbers, from samples of at most `most_calls`;
+ * NAN on a single rank. */
+cb_status cb_time_allreduce(cb_context *context, size_t count, int64_t most_calls, double *seconds);
 
 /* Local. The seconds that a rank spends for each row of a batch, however few of them are its own.
  */

@@ -1,5 +1,6 @@
 #include "scaling/timing_grid.h"
 
+#include "methods/label.h"
 #include "methods/schedule.h"
 #include "scaling/scale_summary.h"
 
@@ -8,6 +9,8 @@
 
 cb_status cb_choose_timed_ranks(cb_timing_grid *grid, cb_session *session) {
     const int64_t launched = session->context->ranks;
+    grid->methods = session->options->methods;
+    grid->is_simulated = cb_has_text(cb_get(session->result, "machine"), "timings", "simulated");
     grid->rank_counts = session->options->rank_counts;
     if (grid->rank_counts.count == 0) {
         size_t count = 0;
@@ -65,6 +68,8 @@ void cb_choose_timed_batches(cb_timing_grid *grid, cb_session *session, const cb
     cb_node *options = cb_get(session->result, "options");
     const size_t count = cb_count(cb_get(options, "batch"));
     grid->batches = (cb_integers){cb_get_ints(options, "batch", count), count};
+    grid->batches_given = session->options->batches.count > 0;
+    grid->rows = cb_get_real(data, "rows");
     bool is_usable = count > 0 && grid->batches.items != NULL;
     for (size_t i = 0; is_usable && i < count; i++) {
         is_usable = grid->batches.items[i] >= 1 && grid->batches.items[i] <= CB_MOST_BATCH;
@@ -81,24 +86,127 @@ void cb_choose_timed_batches(cb_timing_grid *grid, cb_session *session, const cb
     }
 }
 
-bool cb_next_timing(const cb_timing_grid *grid, const cb_node *scale, int64_t ranks,
-                    cb_timing_task *next) {
-    *next = (cb_timing_task){0};
+/* A local method whose workers were left out has one on each rank. */
+static cb_method method_on(const cb_method *given, int64_t ranks) {
+    cb_method method = *given;
+    if (method.local > 0 && (method.workers == 0 || method.workers_follow_ranks)) {
+        method.workers = ranks;
+        cb_label_method(&method);
+    }
+    return method;
+}
+
+/* Why a method cannot be timed on these ranks, or NULL. */
+static const char *obstacle(const cb_timing_grid *grid, const cb_method *method, int64_t ranks) {
+    if (method->delay && grid->is_simulated) {
+        return "SimGrid cannot time an overlapped allreduce, so a plan will derive its cost";
+    }
+    if ((double)method->workers > grid->rows) {
+        return "there are more workers than rows";
+    }
+    return cb_fits_ranks(cb_step_work_of(method), ranks) ? NULL
+                                                         : "the ranks must divide the workers";
+}
+
+/* The batch to time for one of the grid's, or 0 for none. Workers must divide it, so each default
+ * doubling gives way to a doubling of the workers. */
+static int64_t batch_for(const cb_timing_grid *grid, const cb_method *method, int64_t batch) {
+    const int64_t workers = method->workers;
+    if (workers == 0 || batch % workers == 0) {
+        return batch;
+    }
+    if (grid->batches_given || batch < workers) {
+        return 0;
+    }
+    int64_t multiple = workers;
+    while (2 * multiple <= batch) {
+        multiple *= 2;
+    }
+    return multiple;
+}
+
+/* Returns how many points the method has. */
+static size_t note_method(const cb_timing_grid *grid, cb_context *context, const cb_method *given) {
+    size_t points = 0;
+    char unfit_ranks[256] = "";
+    const char *reason = NULL;
+    int64_t told_workers = 0;
+    for (size_t r = 0; r < grid->rank_counts.count; r++) {
+        const int64_t ranks = grid->rank_counts.items[r];
+        const cb_method method = method_on(given, ranks);
+        if (obstacle(grid, &method, ranks) != NULL) {
+            cb_text_append(unfit_ranks, sizeof unfit_ranks, "%s%" PRId64, reason ? ", " : "",
+                           ranks);
+            reason = obstacle(grid, &method, ranks);
+            continue;
+        }
+        char unfit[256] = "";
+        for (size_t i = 0; i < grid->batches.count; i++) {
+            const int64_t batch = grid->batches.items[i];
+            if (batch_for(grid, &method, batch) > 0) {
+                points++;
+            } else if (grid->batches_given) {
+                cb_text_append(unfit, sizeof unfit, "%s%" PRId64, *unfit ? ", " : "", batch);
+            }
+        }
+        if (*unfit != '\0' && method.workers != told_workers) {
+            cb_notice(context, "%s is left out at batch %s: the workers must divide the batch",
+                      method.label, unfit);
+            told_workers = method.workers;
+        }
+    }
+    if (reason != NULL) {
+        cb_notice(context, "%s is left out on %s ranks: %s", given->label, unfit_ranks, reason);
+    }
+    return points;
+}
+
+cb_status cb_note_left_out(const cb_timing_grid *grid, cb_context *context) {
+    size_t points = 0;
+    for (size_t m = 0; m < grid->methods.count; m++) {
+        points += note_method(grid, context, &grid->methods.items[m]);
+    }
+    if (points == 0) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "nothing is left to time; give another --method, --ranks or --batch");
+    }
+    return CB_OK;
+}
+
+static bool next_of_method(const cb_timing_grid *grid, const cb_node *scale, int64_t ranks,
+                           cb_timing_task *next) {
+    const cb_method *method = &next->method;
     cb_timing_group *group = &next->group;
     for (size_t i = 0; i < grid->batches.count; i++) {
-        const int64_t batch = grid->batches.items[i];
-        if (cb_find_timed(cb_get(scale, "points"), ranks, batch) != NULL) {
-            next->done += 1 / (double)grid->batches.count;
+        const int64_t batch = batch_for(grid, method, grid->batches.items[i]);
+        if (batch == 0 ||
+            cb_find_timed(cb_get(scale, "points"), method->label, ranks, batch) != NULL) {
+            next->done += 1 / (double)(grid->batches.count * grid->methods.count);
         } else if (group->count < CB_TIMED_TOGETHER) {
             group->batches[group->count++] = batch;
         }
     }
     for (size_t i = CB_WEAK_SERIES; i > 0 && group->count == 0; i--) {
         const int64_t share = grid->weak_shares[i - 1];
-        if (cb_find_timed(cb_get(scale, "weak_points"), ranks, share * ranks) == NULL) {
+        const int64_t batch = share * ranks;
+        if (batch_for(grid, method, batch) == batch &&
+            cb_find_timed(cb_get(scale, "weak_points"), method->label, ranks, batch) == NULL) {
             next->rows_per_rank = share;
-            group->batches[group->count++] = share * ranks;
+            group->batches[group->count++] = batch;
         }
     }
     return group->count > 0;
+}
+
+bool cb_next_timing(const cb_timing_grid *grid, const cb_node *scale, int64_t ranks,
+                    cb_timing_task *next) {
+    *next = (cb_timing_task){0};
+    for (size_t m = 0; m < grid->methods.count; m++) {
+        next->method = method_on(&grid->methods.items[m], ranks);
+        if (obstacle(grid, &next->method, ranks) == NULL &&
+            next_of_method(grid, scale, ranks, next)) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/collective.h"
 #include "base/memory.h"
+#include "util/numbers.h"
 
 #include <cblas.h>
 #include <sched.h>
@@ -82,6 +83,27 @@ static const char *kind_of_timings(bool crowded) {
 #endif
 }
 
+/* jobs/simulate tells of the cluster through the environment. */
+static void describe_cluster(cb_node *machine) {
+    static const struct {
+        const char *key;
+        bool is_number;
+    } facts[] = {{"name", false},         {"allreduce", false}, {"ranks_per_node", true},
+                 {"latency", true},       {"bandwidth", true},  {"node_latency", true},
+                 {"node_bandwidth", true}};
+    cb_node *cluster = cb_put_object(machine, "cluster");
+    for (size_t i = 0; i < CB_LENGTH(facts); i++) {
+        const char *text = getenv(cb_phrase_of("CRITBATCH_CLUSTER_%s", facts[i].key).text);
+        double number = 0;
+        if (facts[i].is_number && text != NULL && cb_word_as_number(text, &number)) {
+            cb_put_real(cluster, facts[i].key, number);
+        } else {
+            cb_put_text(cluster, facts[i].key, text);
+        }
+    }
+    cb_put_text(machine, "launcher", getenv("CRITBATCH_CLUSTER_launcher"));
+}
+
 cb_status cb_describe_machine(cb_context *context, cb_node *machine) {
     const node_view node = look_at_node(context);
     cb_put_int(machine, "ranks", context->ranks);
@@ -91,6 +113,9 @@ cb_status cb_describe_machine(cb_context *context, cb_node *machine) {
     cb_put_text(machine, "slurm_job_id", getenv("SLURM_JOB_ID"));
     cb_put_text(machine, "slurm_nodes", getenv("SLURM_JOB_NODELIST"));
     cb_put_text(machine, "timings", kind_of_timings(cb_any(context, node.crowded)));
+    if (cb_has_text(machine, "timings", "simulated")) {
+        describe_cluster(machine);
+    }
     return CB_OK;
 }
 

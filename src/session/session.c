@@ -157,7 +157,9 @@ static cb_status commit(cb_session *session) {
     if (session->options->output == NULL) {
         return CB_OK;
     }
-    const bool writes = session->writer != NULL && cb_get(session->result, "data") != NULL;
+    /* A plan from a table of training runs has sweeps and no data. */
+    const bool writes = session->writer != NULL && (cb_get(session->result, "data") != NULL ||
+                                                    cb_get(session->result, "sweeps") != NULL);
     CB_TRY(cb_agree(context,
                     writes ? cb_archive_commit(context, session->writer, session->result) : CB_OK));
     session->checkpoint_at = cb_clock() + session->options->checkpoint_every;

@@ -163,7 +163,8 @@ def test_the_table_ends_with_the_methods_side_by_side(study):
 def test_plan_keeps_methods_apart_and_its_job_runs_the_planned_one(study, tmp_path):
     folder, _, swept = study
     archives = [folder / "sweep.h5", folder / "sweep.h5", folder / "scale.h5"]
-    assert "--method chooses another" in call("plan", *archives).stderr
+    compared = result("plan", *archives)["plan"]["methods"]
+    assert [m["method"] for m in compared] == [s["method"] for s in swept["sweeps"][1::2]]
     assert "sgd to 0.001 (loss), momentum to 0.01" in refusal(
         "plan", *archives, "--method", "nesterov"
     )

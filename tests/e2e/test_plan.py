@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from support.archives import retimed
+from support.archives import alter, retimed
 from support.program import PROGRAM, call, refusal, result, warnings_of
 from support.scripts import shell
 from support.slurm import private_slurm
@@ -57,12 +57,14 @@ def test_the_plan_is_the_best_of_steps_times_timings(archives, tmp_path, seconds
     for choice, row in zip(plan["choices"], plan["grid"]["seconds"], strict=True):
         for batch, planned in zip(points, row, strict=True):
             tolerance = 1e-9 if batch in (1, 16, 256) else 0.15
-            expected = points[batch]["steps"] * seconds(choice["ranks"], batch)
+            expected = math.ceil(points[batch]["steps"]) * seconds(choice["ranks"], batch)
             assert planned == pytest.approx(expected, rel=tolerance)
         assert choice["seconds"] == pytest.approx(min(row))
         assert choice["alpha"] == points[choice["batch"]]["alpha"]
     assert plan["at_b_c"]["batch"] == round(output["stats"]["b_c"])
     assert "b_c" in plan["recommendation"]
+    assert "the excess loss falls to 0.0001 of its start" in plan["recommendation"]
+    assert not {"noisy_timings", "poor_cost_fit"} & {w["code"] for w in output["warnings"]}
 
 
 @pytest.mark.sanitized
@@ -81,6 +83,82 @@ def test_what_was_not_timed_is_marked(archives, tmp_path):
     assert not warnings_of(slow, "network_assumed")
     assert slow["plan"]["choices"][-1]["allreduce_seconds"] == pytest.approx(2, rel=0.01)
     assert slow["plan"]["nodes"] == 1
+
+
+def test_a_step_is_never_priced_in_part_and_a_flat_sweep_has_no_knee(archives, tmp_path):
+    call("predict", DATA, "--batch", "64..1024", "--target", 0.999, "-o", tmp_path / "loose.h5")
+    output = result("plan", tmp_path / "loose.h5", archives["scale"])
+    assert max(point["predicted_steps"] for point in output["sweeps"][0]["points"]) < 0.1
+    for choice in output["plan"]["choices"]:
+        assert (choice["steps"], choice["seconds"]) == (1, choice["step_seconds"])
+    assert "1 step, which takes" in output["plan"]["recommendation"]
+
+    (tmp_path / "flat.csv").write_text("batch,steps\n8,500\n16,500\n32,501\n64,502\n")
+    flat = result("plan", tmp_path / "flat.csv")
+    assert (flat["sweeps"][0]["fit_status"], flat["sweeps"][0]["b_knee"]) == ("flat", None)
+    assert "add smaller batches" in warnings_of(flat, "flat")[0]
+
+
+def test_ranks_come_in_whole_nodes_and_stop_paying_at_the_fastest(archives, tmp_path):
+    scale = retimed(archives["scale"], tmp_path / "scale.h5", costly_rows)
+    line = ["plan", archives["predict"], scale, "--ranks-per-node", 48, "--latency", 0.01]
+    plan = result(*line, "--max-ranks", 256)["plan"]
+    choices = plan["choices"]
+    assert [c["ranks"] for c in choices] == [1, 2, 4, 8, 16, 32, 48, 96, 192, 240]
+    assert plan["ranks_limit"] == min(choices, key=lambda c: c["seconds"])["ranks"] == 48
+    assert "stop paying at 48:" in plan["recommendation"]
+    for choice in choices:
+        hours = choice["ranks"] * (choice["seconds"] + choice["setup_seconds"]) / 3600
+        assert choice["charged_core_hours"] == pytest.approx(hours)
+        assert choice["charged_core_hours"] > choice["core_hours"]
+
+    few = result(*line, "--consider-ranks", "7,3")["plan"]
+    assert [(c["ranks"], c["speedup"] > 1) for c in few["choices"]] == [(3, False), (7, True)]
+    assert not few["ranks_limit_reached"] and "stop paying" not in few["recommendation"]
+    assert "above --max-ranks" in refusal(*line, "--consider-ranks", 7, "--max-ranks", 4)
+
+
+@pytest.mark.parametrize(("spread", "tied"), [(0.01, []), (0.3, [1])])
+def test_noisy_timings_widen_the_interval_and_tie(archives, tmp_path, spread, tied):
+    def seconds(ranks, batch):
+        return (1e-3 + 1e-5 * batch) * (1 if ranks == 1 else 0.8)
+
+    scale = retimed(archives["scale"], tmp_path / "scale.h5", seconds, spread=spread)
+    output = result("plan", archives["predict"], scale)
+    plan = output["plan"]
+    assert (plan["ranks"], [tie["ranks"] for tie in plan["ties"]]) == (2, tied)
+    assert plan["seconds_low"] == pytest.approx(plan["seconds"] * (1 - spread))
+    assert plan["seconds_high"] == pytest.approx(plan["seconds"] * (1 + spread))
+    assert ("ties with one rank" in plan["recommendation"]) == bool(tied)
+    assert bool(warnings_of(output, "noisy_timings")) == bool(tied)
+
+
+def test_timings_that_the_model_cannot_follow_are_warned_of(archives, tmp_path):
+    scale = retimed(archives["scale"], tmp_path / "s.h5", lambda ranks, batch: ranks / (batch + 1))
+    assert warnings_of(result("plan", archives["predict"], scale), "poor_cost_fit")
+
+
+def test_the_answer_is_printed_last_with_one_count_of_steps(archives):
+    line = ["plan", archives["sweep"], archives["scale"]]
+    text, steps = call(*line).stdout, f"{result(*line)['plan']['steps']:,.0f}"
+    *_, answer, slurm = text.split("\n\n")
+    assert answer.startswith("Use ") and slurm.startswith("Slurm")
+    assert f" {steps} steps" in " ".join(answer.split())
+    assert steps in next(row for row in text.splitlines() if row.startswith("  *")).split()
+    assert "0.01 of its start" not in text
+
+
+@pytest.mark.parametrize("steps", [9e14, 1.05e18])
+def test_no_job_has_more_steps_than_run_takes(archives, tmp_path, steps):
+    call("predict", DATA, "--batch", 16, "-o", tmp_path / "long.h5")
+    alter(tmp_path / "long.h5", "sweeps/0000/points/0000/predicted_steps", steps)
+    line = ["plan", tmp_path / "long.h5", archives["scale"], "--sbatch", tmp_path / "job"]
+    if steps > 1e15:
+        assert "a run at most" in refusal(*line)
+        assert not (tmp_path / "job").exists()
+    else:
+        call(*line)
+        assert f"--steps={10**15}\n" in (tmp_path / "job").read_text()
 
 
 def test_timings_from_shared_cores_are_called_unfit(archives, tmp_path):

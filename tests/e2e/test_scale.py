@@ -54,6 +54,38 @@ def test_the_default_batches_are_recorded(sampling):
     assert grid(output["scale"]["points"]) == [(1, b) for b in output["options"]["batch"]]
 
 
+@pytest.mark.sanitized
+def test_each_method_is_timed_and_a_stopped_command_goes_on(tmp_path):
+    methods = ["momentum", "adam", "sgd:top=2,average=3", "sgd:power=0.5", "sgd:grow=2,every=1"]
+    line = ["scale", DATA, "--batch", "2,8", *QUICK, "-o", tmp_path / "scale.h5", "--resume"]
+    line += [f"--method={method}" for method in methods]
+    stopped = result(*line, "--time-limit", "0s", status=75)["scale"]["points"]
+    scale = result(*line)["scale"]
+    assert {point["method"] for point in stopped} == {"momentum"}
+    assert scale["points"][0]["step_seconds"] == stopped[0]["step_seconds"]
+    timed = [(point["method"], point["batch"]) for point in scale["points"]]
+    assert timed == [(method, batch) for method in methods for batch in (2, 8)]
+    assert [update["method"] for update in scale["model"]["updates"]] == methods[:4]
+    assert "below the 12 columns" in refusal("scale", DATA, "--method", "sgd:top=12")
+
+
+@pytest.mark.sanitized
+def test_local_steps_are_timed_where_their_workers_fit(tmp_path):
+    fixed, free = "sgd:local=4,workers=3", "sgd:local=8"
+    line = ["scale", DATA, "--batch", "4,6", *QUICK, "--method", fixed, "--method", free]
+    notes = call(*line, "-o", tmp_path / "scale.h5", ranks=2).stderr
+    assert f"{fixed} is left out at batch 4" in notes and f"{fixed} is left out on 2" in notes
+    points = result("show", tmp_path / "scale.h5")["scale"]["points"]
+    expected = [(f"{free},workers={ranks}", ranks, b) for ranks in (1, 2) for b in (4, 6)]
+    assert [(p["method"], p["ranks"], p["batch"]) for p in points] == [(fixed, 1, 6), *expected]
+    assert "nothing is left" in refusal("scale", DATA, "--batch", 4, "--method", fixed)
+
+    (tmp_path / "runs.csv").write_text(f'method,batch,steps\n"{free},workers=2",4,100\n')
+    choices = result("plan", tmp_path / "runs.csv", tmp_path / "scale.h5")["plan"]["choices"]
+    assert [choice["extrapolation"] for choice in choices] == ["these workers", None]
+    assert choices[1]["seconds"] == pytest.approx(104 * points[3]["step_seconds"])
+
+
 def test_more_ranks_than_rows_can_be_timed():
     output = result("scale", "gaussian:rows=2,columns=2", "--batch", 4, *QUICK, ranks=3)
     assert grid(output["scale"]["points"]) == [(1, 4), (2, 4), (3, 4)]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.datasets import saved
-from support.program import BUILD, ROOT, call, result
+from support.program import BUILD, ROOT, result
 from support.scripts import shell
 
 pytestmark = pytest.mark.xdist_group("simulate")
@@ -45,18 +45,27 @@ def test_eight_simulated_ranks_give_the_trajectory_of_open_mpi(tmp_path):
 
 
 @needs_simgrid
-def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_path):
+@pytest.mark.parametrize("form", ["doubling", "ring", "hierarchical"])
+def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_path, form):
     # So slow a network that the time which this machine takes to compute does not matter.
     (tmp_path / "mine.conf").write_bytes(CLUSTER.replace("\n", "\r\n").encode())
-    data = "gaussian:rows=400,columns=200"
-    simulate("mine.conf", 8, data, "--batch", "1..32", "-o", "scale.h5", cwd=tmp_path)
-    call("predict", data, "--batch", "1..32", "-o", "predict.h5", cwd=tmp_path)
-    output = result("plan", "predict.h5", "scale.h5", cwd=tmp_path)
+    data = "gaussian:rows=400,columns=1599"
+    line = ["--allreduce", form, "mine.conf", 8, data, "--batch", "1,32", "--repeats", 1]
+    line += ["--method", "sgd", "--method", "sgd:delay=1"]
+    assert "SimGrid cannot time" in simulate(*line, "-o", "scale.h5", cwd=tmp_path).stderr
+    (tmp_path / "runs.csv").write_text("batch,steps\n1,3200\n32,200\n")
+    output = result("plan", "runs.csv", "scale.h5", cwd=tmp_path)
     scale = output["scale"]
     assert scale["layouts"][-1]["node_of_rank"] == [0, 0, 1, 1, 2, 2, 3, 3]
     assert scale["model"]["network_latency"] == pytest.approx(2e-3, rel=0.1)
     assert scale["model"]["network_bandwidth"] == pytest.approx(1e6, rel=0.1)
     assert output["machine"]["timings"] == scale["timings"] == "simulated"
+    assert (scale["model"]["allreduce"], scale["model"]["crowding_seconds"]) == (form, None)
+    cluster = output["machine"]["cluster"]
+    assert (cluster["allreduce"], cluster["latency"], cluster["ranks_per_node"]) == (form, 2e-3, 2)
+    assert output["plan"]["network"]["name"] == cluster["name"] == "mine"
+    launcher = result("show", "scale.h5", cwd=tmp_path)["machine"]["launcher"]
+    assert launcher == f"jobs/simulate --allreduce {form} --command scale mine.conf 8"
     assert output["plan"]["nodes"] == 1
     assert "simulated" in output["plan"]["recommendation"]
 

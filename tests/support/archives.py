@@ -76,14 +76,16 @@ def assert_same_tree(archive, output):
     assert all(type(found[path]) is type(expected[path]) for path in found)
 
 
-def retimed(source, path, seconds, timings="measured"):
-    """A copy of a scale in which a step takes `seconds(ranks, batch)`."""
+def retimed(source, path, seconds, timings="measured", spread=0.0):
+    """A copy of a scale in which a step takes `seconds(ranks, batch)`, give or take `spread`."""
     shutil.copy(source, path)
     with h5py.File(path, "r+") as archive:
         del archive.attrs["text_checksum"]
         archive["scale"].attrs.modify("timings", timings)
         for point in (*archive["scale/points"].values(), *archive["scale/weak_points"].values()):
-            point.attrs.modify("step_seconds", seconds(point.attrs["ranks"], point.attrs["batch"]))
+            median = seconds(point.attrs["ranks"], point.attrs["batch"])
+            for end, factor in (("", 1), ("_low", 1 - spread), ("_high", 1 + spread)):
+                point.attrs.modify(f"step_seconds{end}", factor * median)
         for layout in archive["scale/layouts"].values():
             if layout.attrs["ranks"] > 1:
                 layout.attrs.modify("latency_seconds", seconds(2, 0) - seconds(1, 0))

@@ -95,7 +95,7 @@ static const cb_node *planned(cb_node *result, const cb_plan_options *options, d
     cb_pool pool = {0};
     cb_sweeps sweeps;
     ASSERT_OK(cb_load_sweeps(world, cb_get(result, "sweeps"), &pool, &sweeps));
-    ASSERT_OK(cb_make_plan(world, options, sweeps.items, result));
+    ASSERT_OK(cb_make_plan(world, options, sweeps, result));
     cb_pool_release(&pool);
     return cb_get(result, "plan");
 }
@@ -135,7 +135,7 @@ END_TEST
 
 START_TEST(exact_timings_give_back_every_term) {
     cb_node *result = timed(&CLUSTER, 32, 0);
-    cb_summarize_scale(result);
+    cb_summarize_scale(result, CB_ALLREDUCE_FORMS);
     const cb_node *model = cb_get(cb_get(result, "scale"), "model");
     ASSERT_CLOSE(cb_get_real(model, "fixed_seconds"), CLUSTER.fixed, 1e-8);
     ASSERT_CLOSE(cb_get_real(model, "row_seconds"), CLUSTER.row, 1e-8);
@@ -159,14 +159,16 @@ START_TEST(noisy_timings_of_any_machine_extrapolate) {
             *figures[i] *= pow(100, uniform(1000 + trial, i) - 0.5);
         }
         cb_node *result = timed(&on, 32, 0.1);
-        cb_summarize_scale(result);
+        cb_summarize_scale(result, CB_ALLREDUCE_FORMS);
         /* The noise is uniform within 10%. */
         ASSERT_CLOSE(cb_get_real(cb_get(cb_get(result, "scale"), "model"), "misfit"), 0.1 / sqrt(3),
                      0.2);
-        const cb_cost_model model = cb_fit_cost_model(result);
+        const cb_cost_model model = cb_fit_cost_model(result, CB_ALLREDUCE_FORMS);
         for (int64_t batch = 1; batch < 1 << 22; batch *= 8) {
-            ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, packed(&on, 4096), batch)),
-                         true_step(&on, 4096, batch), 0.1);
+            ASSERT_CLOSE(
+                cb_step_seconds(cb_model_step(&model, (cb_step_case){cb_step_work_of(&cb_plain_sgd),
+                                                                     packed(&on, 4096), batch})),
+                true_step(&on, 4096, batch), 0.1);
         }
         cb_tree_free(&result);
     }
@@ -177,7 +179,7 @@ START_TEST(superlinear_timings_make_no_term_negative) {
     machine on = CLUSTER;
     on.crowding = -on.row / 8;
     cb_node *result = timed(&on, 4, 0);
-    const cb_cost_model model = cb_fit_cost_model(result);
+    const cb_cost_model model = cb_fit_cost_model(result, CB_ALLREDUCE_FORMS);
     for (int term = 0; term < CB_COST_TERMS; term++) {
         ck_assert_double_ge(model.seconds[term], 0);
     }
@@ -279,6 +281,55 @@ START_TEST(a_given_network_stands_in_for_the_timed_one) {
 }
 END_TEST
 
+/* Adds the timings of a method whose step is `step(compute, allreduce)` of the plain one's. */
+static void add_method(cb_node *result, const char *label, double (*step)(double, double)) {
+    cb_node *points = cb_get(cb_get(result, "scale"), "points");
+    for (int64_t ranks = 1; ranks <= 32; ranks *= 2) {
+        for (int64_t batch = 32; batch <= 65536; batch *= 2) {
+            const double allreduce = true_allreduce(&CLUSTER, ranks, 8 * COLUMNS);
+            cb_node *point = cb_append(points);
+            cb_put_text(point, "method", label);
+            cb_put_placement(point, packed(&CLUSTER, ranks));
+            cb_put_int(point, "batch", batch);
+            cb_put_real(point, "step_seconds",
+                        step(true_step(&CLUSTER, ranks, batch) - allreduce, allreduce));
+        }
+    }
+}
+
+static double with_update(double compute, double allreduce) {
+    return compute + 3e-6 + allreduce;
+}
+
+static double with_overlap(double compute, double allreduce) {
+    return fmax(allreduce, compute + 1e-6 + 0.3 * allreduce);
+}
+
+START_TEST(the_fit_finds_each_update_and_the_overlap) {
+    cb_node *result = timed(&CLUSTER, 32, 0);
+    add_method(result, "momentum:beta=0.5", with_update);
+    add_method(result, "sgd:delay=1", with_overlap);
+    const cb_cost_model model = cb_fit_cost_model(result, CB_ALLREDUCE_FORMS);
+    const double allreduce = true_allreduce(&CLUSTER, 1024, 8 * COLUMNS);
+    for (int64_t batch = 1024; batch < 1 << 26; batch *= 4) {
+        const double compute = true_step(&CLUSTER, 1024, batch) - allreduce;
+        cb_step_case step = {cb_labelled_work("momentum:warmup=5"), packed(&CLUSTER, 1024), batch};
+        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_update(compute, allreduce), 1e-6);
+        step.work = cb_labelled_work("sgd:delay=1");
+        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_overlap(compute, allreduce), 2e-3);
+    }
+    cb_tree_free(&result);
+}
+END_TEST
+
+START_TEST(simulated_timings_show_no_crowding) {
+    cb_node *result = timed(&CLUSTER, 32, 0);
+    cb_put_text(cb_get(result, "scale"), "timings", "simulated");
+    ck_assert_double_eq(cb_fit_cost_model(result, CB_ALLREDUCE_FORMS).seconds[CB_COST_CROWDING], 0);
+    cb_tree_free(&result);
+}
+END_TEST
+
 START_TEST(ranks_dealt_round_the_nodes_are_counted_where_they_are) {
     const int64_t node_of_rank[] = {0, 1, 2, 0, 1, 2, 1};
     const cb_placement expected[] = {{1, 1, 1}, {3, 3, 1}, {4, 3, 2}, {7, 3, 3}};
@@ -299,5 +350,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_deadline_takes_the_cheapest_that_meets_it_with_its_setup);
     tcase_add_test(tests, slurm_gets_twice_the_time_and_four_minutes);
     tcase_add_test(tests, a_given_network_stands_in_for_the_timed_one);
+    tcase_add_test(tests, the_fit_finds_each_update_and_the_overlap);
+    tcase_add_test(tests, simulated_timings_show_no_crowding);
     tcase_add_test(tests, ranks_dealt_round_the_nodes_are_counted_where_they_are);
 }

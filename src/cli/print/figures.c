@@ -79,6 +79,9 @@ cb_phrase cb_metric_words(const cb_node *object) {
 }
 
 cb_phrase cb_goal_words(const cb_node *sweep) {
+    if (isnan(cb_node_real(sweep, "target"))) {
+        return cb_phrase_of("the goal of the table");
+    }
     return cb_phrase_of("%s %s of %g", cb_has_shares(sweep) ? "an" : "a",
                         cb_metric_words(sweep).text, cb_node_real(sweep, "target"));
 }

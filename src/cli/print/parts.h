@@ -11,6 +11,9 @@ void cb_print_sweeps(const cb_node *result);
 void cb_print_scale(const cb_node *result);
 void cb_print_plan(const cb_node *result);
 
+/* A sweep's b_knee, in a paragraph. */
+void cb_print_fit(const cb_node *sweep, bool names_method);
+
 /* The critical batch sizes by formula, side by side. */
 void cb_print_critical_batches(const cb_node *result);
 

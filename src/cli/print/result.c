@@ -7,8 +7,7 @@ void cb_print_result(const cb_node *result) {
     cb_print_heading(result);
     if (cb_node_count(result, "plan") > 0) {
         cb_print_plan(result);
-    }
-    if (cb_has_word(result, "command", "stats")) {
+    } else if (cb_has_word(result, "command", "stats")) {
         cb_print_stats(result);
     } else if (cb_has_word(result, "command", "scale")) {
         cb_print_scale(result);

@@ -1,4 +1,4 @@
-/* `scale` and `plan`. */
+/* `scale`. */
 #include "cli/print/figures.h"
 #include "cli/print/page.h"
 #include "cli/print/parts.h"
@@ -14,9 +14,9 @@ static cb_phrase spread(const cb_node *point, const char *key) {
     return isfinite(share) ? cb_phrase_of("%.0f%%", 100 * share) : (cb_phrase){""};
 }
 
-static cb_phrase speedup(const cb_node *item, const char *key) {
-    const double factor = cb_node_real(item, key);
-    return isnan(factor) ? (cb_phrase){""} : cb_phrase_of("%.2f", factor);
+/* Nothing where all is plain SGD. */
+static cb_phrase method(const cb_node *point, const char *key) {
+    return cb_has_methods(cb_node_parent(point)) ? cb_cell_text(point, key) : (cb_phrase){""};
 }
 
 static cb_phrase byte_rate(const cb_node *model, const char *key) {
@@ -34,10 +34,12 @@ static void print_model(const cb_node *model) {
          cb_cell_seconds, false},
         {"for each row of the batch, on every rank", "sampler_seconds", cb_cell_seconds, false},
         {"in the allreduce of a step", "message_bytes", cb_cell_bytes, false},
+        {"is the form of that allreduce", "allreduce", cb_cell_text, false},
         {"for each round of it within a node", "node_latency", cb_cell_seconds, false},
         {"within a node", "node_bandwidth", byte_rate, false},
         {"for each round of it between nodes", "network_latency", cb_cell_seconds, false},
-        {"between nodes", "network_bandwidth", byte_rate, false}};
+        {"between nodes", "network_bandwidth", byte_rate, false},
+        {"of an allreduce is not hidden by delay=1", "unhidden", cb_cell_percent, false}};
     if (cb_node_count(model, "") == 0) {
         return;
     }
@@ -46,10 +48,20 @@ static void print_model(const cb_node *model) {
     for (size_t i = 0; i < CB_LENGTH(terms); i++) {
         cb_print_figure(terms[i].key, terms[i].cell(model, terms[i].key), terms[i].heading);
     }
+    const cb_node *updates = cb_node_find(model, "updates");
+    for (size_t i = 0; i < cb_node_count(updates, ""); i++) {
+        const cb_node *update = cb_node_child(updates, i);
+        char meaning[128] = "";
+        cb_text_append(meaning, sizeof meaning, "more in a step of %s",
+                       cb_cell_text(update, "method").text);
+        cb_print_figure("update", cb_phrase_seconds(fmax(0, cb_node_real(update, "seconds"))),
+                        meaning);
+    }
 }
 
 void cb_print_scale(const cb_node *result) {
-    static const cb_column strong[] = {{"ranks", "ranks", cb_cell_whole, false},
+    static const cb_column strong[] = {{"method", "method", method, true},
+                                       {"ranks", "ranks", cb_cell_whole, false},
                                        {"nodes", "nodes", cb_cell_whole, false},
                                        {"batch", "batch", cb_cell_whole, false},
                                        {"step", "step_seconds", cb_cell_seconds, false},
@@ -58,9 +70,10 @@ void cb_print_scale(const cb_node *result) {
                                        {"wait", "wait_seconds", cb_cell_seconds, false},
                                        {"allreduce", "allreduce_seconds", cb_cell_seconds, false},
                                        {"model", "model_seconds", cb_cell_seconds, false},
-                                       {"speed-up", "speedup", speedup, false},
+                                       {"speed-up", "speedup", cb_cell_factor, false},
                                        {0}};
-    static const cb_column weak[] = {{"ranks", "ranks", cb_cell_whole, false},
+    static const cb_column weak[] = {{"method", "method", method, true},
+                                     {"ranks", "ranks", cb_cell_whole, false},
                                      {"rows per rank", "rows_per_rank", cb_cell_whole, false},
                                      {"batch", "batch", cb_cell_whole, false},
                                      {"step", "step_seconds", cb_cell_seconds, false},
@@ -85,51 +98,4 @@ void cb_print_scale(const cb_node *result) {
                            cb_node_text(layout, "reason"));
     }
     print_model(cb_node_find(scale, "model"));
-}
-
-static cb_phrase marks(const cb_node *choice, const char *key) {
-    const cb_node *plan = cb_node_parent(cb_node_parent(choice));
-    const bool chosen = cb_node_int(choice, "ranks") == cb_node_int(plan, "ranks");
-    return cb_phrase_of("%s%s", chosen ? "*" : "", cb_node_bool(choice, key) ? "?" : "");
-}
-
-static cb_phrase core_hours(const cb_node *choice, const char *key) {
-    const double hours = cb_node_real(choice, key);
-    return hours < 100 ? cb_phrase_of("%.2g", hours) : cb_phrase_figure(hours);
-}
-
-void cb_print_plan(const cb_node *result) {
-    static const cb_column columns[] = {{"", "extrapolated", marks, true},
-                                        {"ranks", "ranks", cb_cell_whole, false},
-                                        {"nodes", "nodes", cb_cell_whole, false},
-                                        {"batch", "batch", cb_cell_whole, false},
-                                        {"alpha", "alpha", cb_cell_figure, false},
-                                        {"beta", "beta", cb_cell_beta, false},
-                                        {"steps", "steps", cb_cell_steps, false},
-                                        {"time", "seconds", cb_cell_seconds, false},
-                                        {"speed-up", "speedup", speedup, false},
-                                        {"efficiency", "efficiency", cb_cell_percent, false},
-                                        {"core-hours", "core_hours", core_hours, false},
-                                        {0}};
-    const cb_node *plan = cb_node_find(result, "plan");
-    putchar('\n');
-    cb_print_paragraph("%s", cb_node_text(plan, "recommendation"));
-    putchar('\n');
-    cb_print_hanging("Slurm", 9, "%s", cb_node_text(plan, "slurm/options"));
-
-    const cb_node *choices = cb_node_find(plan, "choices");
-    cb_print_table(columns, choices);
-    bool extrapolates = false;
-    for (size_t i = 0; i < cb_node_count(choices, ""); i++) {
-        extrapolates |= cb_node_bool(cb_node_child(choices, i), "extrapolated");
-    }
-    printf("\n* is the recommendation%s.\n",
-           extrapolates ? "; ? is extrapolated beyond what was measured" : "");
-    if (!isnan(cb_node_real(plan, "ranks_b_knee"))) {
-        cb_print_paragraph("A row costs c = %s and the rest of a step l = %s, so ranks stop paying "
-                           "near c b_knee / l = %.3g.",
-                           cb_cell_seconds(plan, "row_seconds").text,
-                           cb_cell_seconds(plan, "overhead_seconds").text,
-                           cb_node_real(plan, "ranks_b_knee"));
-    }
 }

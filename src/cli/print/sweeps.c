@@ -38,7 +38,7 @@ static bool fits_poorly(const cb_node *sweep) {
     return cb_node_kind(follows) == CB_BOOL && !cb_node_bool(follows, "");
 }
 
-static void print_fit(const cb_node *sweep, bool names_method) {
+void cb_print_fit(const cb_node *sweep, bool names_method) {
     char text[1024] = "";
     if (!isnan(cb_node_real(sweep, "b_knee"))) {
         cb_text_append(text, sizeof text, "the %s critical batch size is b_knee = %s",
@@ -62,9 +62,10 @@ static void print_fit(const cb_node *sweep, bool names_method) {
                        cb_cell_figure(sweep, "b_c").text, cb_cell_figure(sweep, "d_eff").text);
     }
     putchar('\n');
-    cb_print_paragraph("For %s%s%s%s, %s", names_method ? cb_method_of(sweep) : "",
-                       names_method ? " and " : "", cb_goal_words(sweep).text,
-                       cb_has_shares(sweep) ? " of its start" : "", text);
+    cb_print_paragraph(
+        "For %s%s%s%s, %s", names_method ? cb_method_of(sweep) : "", names_method ? " and " : "",
+        cb_goal_words(sweep).text,
+        cb_has_shares(sweep) && !isnan(cb_node_real(sweep, "target")) ? " of its start" : "", text);
     if (cb_node_text(sweep, "fit_message")[0] != '\0') {
         cb_print_paragraph("Note: %s.", cb_node_text(sweep, "fit_message"));
     }
@@ -127,13 +128,15 @@ void cb_print_sweeps(const cb_node *result) {
     const cb_node *sweeps = cb_node_find(result, "sweeps");
     const bool has_methods = cb_has_methods(sweeps);
     for (size_t i = 0; i < cb_node_count(sweeps, ""); i++) {
-        print_fit(cb_node_child(sweeps, i), has_methods);
+        cb_print_fit(cb_node_child(sweeps, i), has_methods);
         cb_print_table(points, cb_node_find(cb_node_child(sweeps, i), "points"));
     }
-    puts(has_methods ? "\nCritical batch sizes of plain SGD, by formula:"
-                     : "\nCritical batch sizes, side by side:");
-    print_knees(has_methods ? NULL : sweeps);
-    cb_print_critical_batches(result);
+    if (cb_node_count(result, "stats") > 0) { /* a table of training runs has none */
+        puts(has_methods ? "\nCritical batch sizes of plain SGD, by formula:"
+                         : "\nCritical batch sizes, side by side:");
+        print_knees(has_methods ? NULL : sweeps);
+        cb_print_critical_batches(result);
+    }
     cb_print_prediction_notes(result);
     print_seed_note(result);
     if (has_methods) {

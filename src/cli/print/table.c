@@ -126,3 +126,8 @@ cb_phrase cb_cell_percent(const cb_node *item, const char *key) {
     }
     return cb_phrase_of("%.*f%%", share < 0.0995 ? 1 : 0, 100 * share);
 }
+
+cb_phrase cb_cell_factor(const cb_node *item, const char *key) {
+    const double factor = cb_node_real(item, key);
+    return isnan(factor) ? (cb_phrase){""} : cb_phrase_of("%.2f", factor);
+}

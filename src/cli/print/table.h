@@ -36,5 +36,6 @@ cb_cell_writer cb_cell_steps;
 cb_cell_writer cb_cell_seconds;
 cb_cell_writer cb_cell_bytes;
 cb_cell_writer cb_cell_percent;
+cb_cell_writer cb_cell_factor;
 
 #endif
