@@ -1,7 +1,5 @@
 """The ranks and the seconds that plan promises, against running the plan."""
 
-import math
-
 import numpy as np
 
 from support.program import call, result
@@ -9,9 +7,7 @@ from support.program import call, result
 
 def run_seconds(data, choice):
     options = ["--batch", choice["batch"], "--alpha", choice["alpha"], "--repeats", 1]
-    output = result(
-        "run", data, *options, "--steps", math.ceil(choice["steps"]), ranks=choice["ranks"]
-    )
+    output = result("run", data, *options, "--steps", int(choice["steps"]), ranks=choice["ranks"])
     return output["runs"][0]["seconds"]
 
 
@@ -36,7 +32,7 @@ def study(bench, data, target, batches, expected_ranks):
         bench.ratio(f"{ranks}, planned", planned[:, column], unit="s")
         bench.ratio(f"{ranks}, run", taken[:, column], unit="s")
         error = 100 * abs(planned[:, column] / taken[:, column] - 1)
-        bench.ratio(f"{ranks}, error of the plan", error, unit="%", at_most=30)
+        bench.ratio(f"{ranks}, error of the plan", error, unit="%", at_most=15)
     goal = {"at_most" if expected_ranks == 1 else "at_least": 1}
     bench.ratio("speed of 2 ranks over 1", taken[:, 0] / taken[:, 1], **goal)
 
