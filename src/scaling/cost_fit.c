@@ -81,13 +81,14 @@ static bool observe_probe(const cb_cost_model *model, const cb_node *layout, boo
         cb_allreduce_units(model->allreduce, (cb_placement){all.nodes, all.nodes, 1},
                            model->message_bytes, seen->units);
     } else {
-        /* One number cannot be cut up for a ring, so it goes up a tree and down again. */
+        /* One number cannot be cut up for a ring, and MPI sends it some other way. Within a node
+         * doubling comes close enough, but across nodes it would skew the latency. */
         const bool is_ring = model->allreduce == CB_ALLREDUCE_RING;
+        if (is_ring && all.nodes > 1) {
+            return false;
+        }
         cb_allreduce_units(is_ring ? CB_ALLREDUCE_DOUBLING : model->allreduce, all, sizeof(double),
                            seen->units);
-        for (int i = 0; is_ring && i < TERMS; i++) {
-            seen->units[i] *= 2;
-        }
     }
     return seen->seconds > 0;
 }

@@ -115,8 +115,7 @@ static void put_rule_of_thumb(const planner *self, const cb_sweep *sweep) {
     const cb_pricing pricing =
         cb_pricing_of(&self->cluster, cb_step_work_of(&cb_plain_sgd), ranks > 2 ? ranks : 2);
     const cb_cost_model *model = &pricing.model;
-    const bool known =
-        self->rank_counts.items[self->rank_counts.count - 1] > 1 || self->cluster.most_ranks > 1;
+    const bool known = self->rank_counts.count > 1 || ranks > 1 || self->cluster.most_ranks > 1;
     const double row = cb_row_seconds(model, pricing.placement, cb_get_int(plan, "batch"));
     const double overhead =
         known ? model->seconds[CB_COST_FIXED] + cb_allreduce_seconds(model, pricing.placement)

@@ -48,7 +48,7 @@ def test_a_study_gives_each_option_to_the_commands_that_take_it(tmp_path):
     assert (folder / "sweep.h5").read_bytes() == before
 
 
-def test_several_methods_reach_run_and_sweep_and_a_study_plans_for_the_first(tmp_path):
+def test_several_methods_reach_run_and_sweep_and_a_study_times_and_compares_them(tmp_path):
     labels = ["momentum:beta=0.5", "sgd:average=3,warmup=2"]
     words = [SMALL, "--method", labels[0], f"--method={labels[1]}", "--batch=4,8", "--target=0.3"]
     shell(JOBS / "run.sbatch", *words, "-o", tmp_path / "run.h5")
@@ -56,7 +56,9 @@ def test_several_methods_reach_run_and_sweep_and_a_study_plans_for_the_first(tmp
 
     shell(JOBS / "study.sbatch", *words, "--ranks=1", "-o", tmp_path)
     assert [sweep["method"] for sweep in result("show", tmp_path / "sweep.h5")["sweeps"]] == labels
-    assert result("show", tmp_path / "plan.h5")["plan"]["method"] == labels[0]
+    planned = result("show", tmp_path / "plan.h5")
+    assert [method["method"] for method in planned["plan"]["methods"]] == labels
+    assert {point["method"] for point in planned["scale"]["points"]} == set(labels)
 
     shell(JOBS / "sweep-array.sbatch", *words, "-o", tmp_path)
     merged = result("plan", *tmp_path.glob("batch-*.h5"))["sweeps"]
