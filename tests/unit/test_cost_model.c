@@ -314,9 +314,11 @@ START_TEST(the_fit_finds_each_update_and_the_overlap) {
     for (int64_t batch = 1024; batch < 1 << 26; batch *= 4) {
         const double compute = true_step(&CLUSTER, 1024, batch) - allreduce;
         cb_step_case step = {cb_labelled_work("momentum:warmup=5"), packed(&CLUSTER, 1024), batch};
-        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_update(compute, allreduce), 1e-6);
+        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_update(compute, allreduce),
+                     1e-6);
         step.work = cb_labelled_work("sgd:delay=1");
-        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_overlap(compute, allreduce), 2e-3);
+        ASSERT_CLOSE(cb_step_seconds(cb_model_step(&model, step)), with_overlap(compute, allreduce),
+                     2e-3);
     }
     cb_tree_free(&result);
 }
