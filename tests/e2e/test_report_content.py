@@ -9,7 +9,7 @@ from critbatch.plot import house_style
 from critbatch.report.answer import answer
 from critbatch.report.figures import batches, plans, scaling, theory, trajectories
 from critbatch.report.systems import systems_of
-from support.figures import drawn, system_of, values, verticals
+from support.figures import curve, drawn, system_of, values, verticals
 from support.program import call
 from support.studies import shared_studies
 
@@ -106,17 +106,16 @@ def test_predictions_alone_are_not_called_measured(studies):
 
 def test_the_plan_is_drawn_as_the_program_made_it(studies):
     plan = studies.json("plan")["plan"]
-    time, speedup, efficiency = plans.figures(system_of(studies.path("plan"))[0])
+    speedup, _, time, efficiency = plans.figures(system_of(studies.path("plan"))[0])
     np.testing.assert_array_equal(drawn(time, "to use"), [[plan["batch"]], [plan["seconds"]]])
-    np.testing.assert_array_equal(drawn(speedup, "planned")[1], values(plan["choices"], "speedup"))
-    np.testing.assert_allclose(
-        drawn(efficiency, "planned")[1], 100 * values(plan["choices"], "efficiency")
-    )
-    assert len(verticals(speedup)) == len(verticals(efficiency)) == 2
+    np.testing.assert_array_equal(curve(time.axes, "8")[0][1], plan["grid"]["seconds"][-1])
+    for plot, key, factor in ((speedup, "speedup", 1), (efficiency, "efficiency", 100)):
+        points, _ = curve(plot.axes, "best batch")
+        np.testing.assert_allclose(points[1], factor * values(plan["choices"], key))
 
 
 def test_simulated_timings_are_labelled_inside_every_image(studies, tmp_path):
-    changes = {"scale/timings": "simulated", "machine/timings": "simulated"}
+    changes = {f"{part}/timings": "simulated" for part in ("scale", "plan", "machine")}
     system, series = system_of(studies.altered("plan", tmp_path / "plan.h5", changes))
     plots = [*scaling.figures(system), *plans.figures(system)]
     assert len(plots) >= 6

@@ -88,7 +88,9 @@ def test_a_plan_for_momentum_is_not_set_against_the_formula(studies, tmp_path):
     paths = studies.path("methods"), studies.path("scale")
     plan = result("plan", *paths, "--method", "momentum", "-o", tmp_path / "plan.h5")["plan"]
     system, series = system_of(tmp_path / "plan.h5", *paths)
-    assert verticals(next(plans.figures(system))) == [plan["b_knee"]]
+    speedup, _, time, _ = plans.figures(system)
+    assert verticals(time) == [plan["b_knee"]]
+    assert not any("b_c" in label for label in speedup.axes.get_legend_handles_labels()[1])
     findings = " ".join(answer(system, series).findings)
     assert "with momentum, the measurement" in findings
     assert "times b_c" not in findings

@@ -23,3 +23,12 @@ def verticals(plot):
 
 def values(objects, key):
     return np.array([each[key] for each in objects], dtype=float)
+
+
+def curve(axes, label):
+    """Its points, and for each whether the dashed line alone reaches it."""
+    (solid,) = [line for line in axes.lines if line.get_label() == label]
+    beyond = np.isnan(solid.get_ydata())
+    whole = axes.lines[axes.lines.index(solid) - 1] if beyond.any() else solid
+    assert whole.get_linestyle() == ("--" if beyond.any() else "-")
+    return np.array(whole.get_xydata()).T, list(beyond)

@@ -125,10 +125,11 @@ def _check_shapes(root: Node) -> None:
         for key in (*CURVES, *(f"{metric}_each" for metric in METRICS), "rows_seen"):
             if run.numbers(key).size and run.numbers(key).shape[-1:] != steps.shape:
                 raise ValueError(f"{key} and step of run {index} differ in length")
-    grid = root.child("plan").child("grid")
-    shape = grid.numbers("ranks").shape + grid.numbers("batch").shape
-    if grid.numbers("seconds").size and grid.numbers("seconds").shape != shape:
-        raise ValueError("the plan's grid does not have a time for each rank count and batch")
+    for owner in (root.child("plan"), *root.child("plan").items("methods")):
+        grid = owner.child("grid")
+        shape = grid.numbers("ranks").shape + grid.numbers("batch").shape
+        if any(m.size and m.shape != shape for m in map(grid.numbers, ("seconds", "extrapolated"))):
+            raise ValueError("the plan's grid does not have a time for each rank count and batch")
 
 
 def _read_group(group: h5py.Group, skip: tuple[str, ...] = ()) -> Node:

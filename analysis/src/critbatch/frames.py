@@ -49,7 +49,8 @@ def load(*paths: AnyPath | Iterable[AnyPath]) -> Tables:
 
         archives, warnings, columns, stats, eigenvalues, solution, batches, runs, trajectories,
         repeats, sweeps, sweep_points, scale, scale_points, scale_weak_points, plan, plan_choices,
-        plan_grid, outputs
+        plan_grid, outputs, scale_updates, plan_ties, plan_methods, plan_method_choices,
+        plan_method_grid
 
     Columns are named as in the program's JSON. Each row also says where it came from: `archive`,
     `command`, `status`, `source`, `generator_FIELD` and `tag_KEY`. Rows of runs, sweeps, timings
@@ -232,17 +233,23 @@ def _sweep_points(root: Node) -> Iterator[Part]:
             yield goal | _row(point, *always, "beta", "alpha_max") | rows | _predictor(sweep)
 
 
-def _plan_grid(root: Node) -> Iterator[Part]:
-    grid = root.child("plan").child("grid")
+def _grid(owner: Node) -> Iterator[Part]:
+    """Of a plan, or of one of its methods."""
+    grid = owner.child("grid")
     if grid.numbers("seconds").size:
         ranks, batches = np.meshgrid(grid.arrays["ranks"], grid.arrays["batch"], indexing="ij")
-        seconds = grid.numbers("seconds")
+        beyond = grid.numbers("extrapolated").ravel()
         yield {
-            "method": method_of(root.child("plan")),
+            "method": method_of(owner),
             "ranks": ranks.ravel(),
             "batch": batches.ravel(),
-            "seconds": seconds.ravel(),
+            "seconds": grid.numbers("seconds").ravel(),
+            "extrapolated": beyond == 1 if beyond.size else np.nan,
         }
+
+
+def _of_each_method(table: Table) -> Table:
+    return lambda root: [part for each in root.child("plan").items("methods") for part in table(each)]
 
 
 TIMED = ("ranks", "nodes", "batch", "step_seconds")
@@ -280,6 +287,11 @@ TABLES: dict[str, Table] = {
     "scale_weak_points": _list("scale/weak_points", *TIMED, row=_method_row),
     "plan": _object("plan", *CHOSEN, row=_method_row),
     "plan_choices": _list("plan/choices", *CHOSEN, row=_method_row),
-    "plan_grid": _plan_grid,
+    "plan_grid": lambda root: _grid(root.child("plan")),
     "outputs": _outputs,
+    "scale_updates": lambda root: map(_row, root.child("scale").child("model").items("updates")),
+    "plan_ties": _list("plan/ties"),
+    "plan_methods": _list("plan/methods", "method", "b_knee", "ranks_limit"),
+    "plan_method_choices": _of_each_method(_list("choices", *CHOSEN, row=_method_row)),
+    "plan_method_grid": _of_each_method(_grid),
 }

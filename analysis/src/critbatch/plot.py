@@ -14,8 +14,11 @@ import matplotlib
 import matplotlib.style
 import numpy as np
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -34,10 +37,19 @@ BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK, SILVER = COLOURS = (
 )
 GREY = "#666666"
 MARKERS = "osD^vP*X"
+CHOSEN: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 15,
+    "color": "#ffd700",
+    "markeredgecolor": BLACK,
+    "markeredgewidth": 0.8,
+    "zorder": 5,
+}
 
 # In inches. Fixed margins spare the trial drawing that a layout engine makes, and line figures up.
 WIDTH, AXES_HEIGHT = 5.4, 2.9
 LEFT, RIGHT, TOP, BELOW = 0.85, 0.2, 0.3, 0.55
+PANEL, PANEL_GAP = 3.6, 0.25
 LEGEND_ROW, LEGEND_LETTER, LEGEND_HANDLE = 0.19, 0.072, 0.5
 DOTS_PER_INCH = 180
 
@@ -83,22 +95,28 @@ def style(index: int) -> dict[str, Any]:
 
 
 class Plot:
-    """One pair of axes with its legend below, and the words that go with it."""
+    """One pair of axes, or a row of them, with the legend below and the words that go with it."""
 
     def __init__(self, name: str, title: str, caption: str = "") -> None:
         self.name = name
         self.title = title
         self.caption = caption
         self.figure = Figure(dpi=DOTS_PER_INCH)
-        self.axes = self.figure.add_axes((0, 0, 1, 1))
+        self.axes = self.figure.add_axes((0, 0, 1, 1))  # the panel that is drawn in
+        self.panels = [self.axes]
         self.legend_title = ""
-        self._marks: list[tuple[float, str, Any]] = []
+        self._marks: list[tuple[Axes, float, str, Any]] = []
+        self._headings: list[str] = []
+        self._last_keys: dict[str, Line2D] = {}
+        self._has_bar = False
+        self._xlabel = ""
         self._scales: dict[str, Scale] = {}
         self.epoch: dict[str, float] = {}  # its rows, for "x" or "y" if that axis counts rows seen
 
     def frame(self, x: str, y: str, xscale: Scale = "log", yscale: Scale = "log") -> Plot:
         """Labels the axes. A `doubling` scale is logarithmic with ticks at powers of two."""
         self.axes.set(xlabel=x, ylabel=y)
+        self._xlabel = x
         self._scales = {"x": xscale, "y": yscale}
         for name, scale in self._scales.items():
             if scale != "linear":
@@ -106,11 +124,30 @@ class Plot:
         self.axes.minorticks_off()
         return self
 
+    def panel(self, heading: str, note: str = "") -> None:
+        """Goes on in a new panel to the right, on the same scales. The first call names the first."""
+        if self._headings:
+            first = self.panels[0]
+            self.axes = self.figure.add_axes((0, 0, 1, 1), sharex=first, sharey=first)
+            self.axes.tick_params(labelleft=False)
+            self.panels.append(self.axes)
+        self.axes.set_xlabel(self._xlabel + note)
+        self._headings.append(words.shortened(words.printable(heading), 42))
+
     def line(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Property) -> None:
         self.axes.plot(self._shown("x", x), self._shown("y", y), label=_label(label), **style)
 
     def points(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Property) -> None:
         self.line(x, y, label, **{"linestyle": "none", "marker": "o", "zorder": 3} | style)
+
+    def curve(
+        self, x: ArrayLike, y: ArrayLike, beyond: ArrayLike, label: str, **style: Property
+    ) -> None:
+        """Solid between points that were timed, and dashed and hollow for those `beyond` that."""
+        if np.any(beyond):
+            self.line(x, y, linestyle="--", markerfacecolor="white", **style)
+            self._last_keys["extrapolated"] = Line2D([], [], color=GREY, linestyle="--")
+        self.line(x, np.where(beyond, np.nan, y), label, **style)
 
     def intervals(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: Property) -> None:
         """Bars from low to high. One that has no end on a side runs off the figure."""
@@ -124,10 +161,29 @@ class Plot:
         """A legend entry for marks that are drawn in several colours."""
         self.line([], [], label, **{"color": GREY} | style)
 
+    def name_points(self, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -> None:
+        """Leaves out a name that would touch an earlier one. Call it when all else is drawn."""
+        self.axes.get_xlim()  # settles the limits
+        points = np.column_stack([self._shown("x", x), self._shown("y", y)])
+        places = (self.axes.transScale + self.axes.transLimits).transform(points)
+        taken: list[Any] = []
+        for point, place, name in zip(points, places, names, strict=True):
+            if all((abs(place - other) > (0.1, 0.055)).any() for other in taken):
+                taken.append(place)
+                self.axes.annotate(
+                    name, point, (-6, -4), textcoords="offset points", fontsize=8, ha="right", va="top"
+                )
+
+    def colour_bar(self, colours: ScalarMappable, labels: dict[float, str]) -> None:
+        bar = self.figure.colorbar(colours, cax=self.axes.inset_axes((1.03, 0, 0.04, 1)))
+        bar.set_ticks(list(labels), labels=list(labels.values()), fontsize=9)
+        bar.minorticks_off()
+        self._has_bar = True
+
     def mark(self, x: float, label: str, colour: Property = GREY) -> None:
         """A vertical line, named above the axes."""
         if 0 < x < math.inf:
-            self._marks.append((x, label, colour))
+            self._marks.append((self.axes, x, label, colour))
             self.axes.axvline(x, color=colour, linestyle=":", linewidth=1.2, zorder=1.8)
 
     def level(self, y: float, label: str, **style: Property) -> None:
@@ -179,28 +235,43 @@ class Plot:
                 _place_log_ticks(axis, doubling=self._scales[name] == "doubling")
 
     def _lay_out(self) -> None:
-        labels = self.axes.get_legend_handles_labels()[1]
+        keys: dict[tuple[str, int], Any] = {}
+        for axes in self.panels:
+            handles, names = axes.get_legend_handles_labels()
+            # Panels share their keys, but within one a name may come twice.
+            keys |= {(name, names[:i].count(name)): handles[i] for i, name in enumerate(names)}
+        labels = [name for name, _ in keys] + list(self._last_keys)
+        count = len(self.panels)
+        width = WIDTH if count == 1 else LEFT + RIGHT + count * (PANEL + PANEL_GAP) - PANEL_GAP
         widest = LEGEND_HANDLE + LEGEND_LETTER * max(map(len, labels), default=0)
-        rows = math.ceil(len(labels) / max(1, int((WIDTH - 0.2) / widest)))
+        rows = math.ceil(len(labels) / max(1, int((width - 0.2) / widest)))
         legend = LEGEND_ROW * (rows + bool(self.legend_title and labels)) + 0.08
-        top = TOP + 0.16 * self._name_marks() + 0.25 * ("x" in self.epoch)
-        height = top + AXES_HEIGHT + BELOW + legend
-        self.figure.set_size_inches(WIDTH, height)
-        digits = max((len(label.get_text()) for label in self.axes.get_yticklabels()), default=0)
+        top = TOP + 0.16 * max(map(self._name_marks, self.panels)) + 0.25 * ("x" in self.epoch)
+        for axes, heading in zip(self.panels, self._headings, strict=False):
+            axes.set_title(heading, y=1 + (top - 0.08) / AXES_HEIGHT, pad=0, size=10, weight="bold")
+        height = top + 0.15 * bool(self._headings) + AXES_HEIGHT + BELOW + legend
+        self.figure.set_size_inches(width, height)
+        first = self.panels[0]
+        digits = max((len(label.get_text()) for label in first.get_yticklabels()), default=0)
         labels_width = 0.17 + 0.085 * digits
         left = max(LEFT, labels_width + 0.2)
-        inner = WIDTH - left - RIGHT - 0.6 * ("y" in self.epoch)
-        self.axes.set_position(
-            (left / WIDTH, (BELOW + legend) / height, inner / WIDTH, AXES_HEIGHT / height)
-        )
-        self.axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
-        self.axes.yaxis.set_label_coords(-labels_width / inner, 0.5)
+        right = RIGHT + 0.6 * ("y" in self.epoch) + 0.8 * self._has_bar
+        inner = (width - left - right + PANEL_GAP) / count - PANEL_GAP
+        for place, axes in enumerate(self.panels):
+            start = left + place * (inner + PANEL_GAP)
+            axes.set_position(
+                (start / width, (BELOW + legend) / height, inner / width, AXES_HEIGHT / height)
+            )
+            axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
+        first.yaxis.set_label_coords(-labels_width / inner, 0.5)
         if labels:
             self.figure.legend(
+                [*keys.values(), *self._last_keys.values()],
+                labels,
                 loc="upper center",
                 bbox_to_anchor=(0.52, legend / height),
                 ncols=math.ceil(len(labels) / rows),
-                title=self.legend_title or None,
+                title=_label(self.legend_title),
                 title_fontsize=9,
                 borderaxespad=0,
                 borderpad=0,
@@ -223,21 +294,23 @@ class Plot:
             if scale == "log":
                 _place_log_ticks(twin.xaxis if name == "x" else twin.yaxis, doubling=False)
 
-    def _name_marks(self) -> int:
+    def _name_marks(self, axes: Axes) -> int:
         """Stacks names that would collide. Returns the number of rows beyond the first."""
         ends: list[float] = []
-        to_axes = self.axes.transScale + self.axes.transLimits
-        self.axes.get_xlim()  # settles the limits
-        for x, label, colour in sorted(self._marks, key=lambda mark: mark[0]):
-            half = LEGEND_LETTER * len(label) / (WIDTH - LEFT - RIGHT) / 2
-            centre = min(float(to_axes.transform((x, 1))[0]), 1.03 - half)
+        to_axes = axes.transScale + axes.transLimits
+        axes.get_xlim()  # settles the limits
+        width = PANEL if self._headings else WIDTH - LEFT - RIGHT - 0.8 * self._has_bar
+        own = [mark[1:] for mark in self._marks if mark[0] is axes]
+        for x, label, colour in sorted(own, key=lambda mark: mark[0]):
+            half = LEGEND_LETTER * len(label) / width / 2
+            centre = min(max(float(to_axes.transform((x, 1))[0]), half - 0.05), 1.03 - half)
             row = next((i for i, end in enumerate(ends) if end < centre - half), len(ends))
             ends[row : row + 1] = [centre + half]
-            self.axes.text(
+            axes.text(
                 centre,
                 1.015 + 0.055 * row,
                 label,
-                transform=self.axes.transAxes,
+                transform=axes.transAxes,
                 color=colour,
                 fontsize=9,
                 ha="center",

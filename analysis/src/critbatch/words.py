@@ -26,6 +26,15 @@ def whole(value: float) -> str:
     return f"{value:,.0f}" if math.isfinite(value) else ABSENT
 
 
+def steps(count: float) -> str:
+    """Rounded up, as the program's plan does: a run takes whole steps."""
+    return whole(math.ceil(count)) if abs(count) < 1e12 else number(count)
+
+
+def counted_steps(count: float) -> str:
+    return f"{steps(count)} step{'' if steps(count) == '1' else 's'}"
+
+
 def fraction(value: float) -> str:
     """With digits enough that a beta near 1 does not read as 1."""
     return number(value, 2 + math.ceil(-math.log10(1 - value))) if 0 < value < 1 else number(value)

@@ -14,7 +14,7 @@ from critbatch.metrics import ABSOLUTE, HELD_OUT, metric_name
 from critbatch.node import column
 from critbatch.report.series import Goal, Series, best_fit, goal_of, goals_of, methods_of
 from critbatch.report.systems import System, plan_origin, timing_caveat
-from critbatch.words import counted, fraction, listing, number, percent, whole
+from critbatch.words import counted, counted_steps, fraction, listing, number, percent, steps, whole
 
 FAILURES = {
     "diverged": "diverged",
@@ -26,7 +26,9 @@ FIT_FAILURES = {
     "not_saturated": "no batch was large enough for the steps to level off",
 }
 NOUNS = {"measured": "measurement", "predicted": "prediction", "estimated": "estimate"}
-WORST_MISFIT = 0.3
+WIDE = " For a system this wide, the steps may be off by about a factor of 2 either way."
+ROUGH_TIMINGS = ("noisy_timings", "poor_cost_fit")
+WORST_MISFIT = 0.3  # for released plans, which have no such warnings
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,8 @@ def _with(system: System, method: str) -> str:
 
 
 def _by_formula(system: System) -> str:
+    if system.table:
+        return "These are training runs from a table, so there is no data for the formula of b_c."
     if not system.stats:
         return "These archives do not hold the critical batch; “critbatch stats” computes it."
     uniform = " under uniform sampling" if system.sampling == "row-norm" else ""
@@ -136,9 +140,11 @@ def _by_fit(system: System, tuned: list[Series]) -> Iterator[str]:
             yield f"{opening} gives no critical batch: {reason}."
             continue
         low, high = fit.number("b_knee_low"), fit.number("b_knee_high")
-        kind = "the fit alone allows" if series.predicted else "95% interval"
+        is_bare = series.predicted or system.table  # without repeats
+        kind = "the fit alone allows" if is_bare else "95% interval"
         interval = f" ({kind} {number(low)} to {number(high)})" if low < high else ""
         it = "it" if system.plain or place else "that method's critical batch"
+        it = "the critical batch" if system.table else it
         yield f"{opening} puts {it} at b_knee = {number(fit.number('b_knee'))}{interval}."
         if fit.text("fit_status") == "too_few_steps":
             yield "That figure is rough, since large batches need fewer than five steps."
@@ -193,12 +199,12 @@ def _best_methods(fits: list[Series]) -> Iterator[str]:
     for predicted in (False, True):
         rivals = [each for each in fits if each.predicted == predicted and each.reached]
         if len(rivals) > 1:
-            steps, rows = (_least(rivals, key) for key in ("steps", "rows"))
+            fastest, leanest = (_least(rivals, key) for key in ("steps", "rows"))
             word = prediction_word(*(each.fit for each in rivals))
             yield (
                 f"Of the {len(rivals)} methods that {f'are {word} to ' if predicted else ''}"
-                f"reach that target, the fewest steps are those of {steps}, and the fewest rows "
-                f"those of {rows}."
+                f"reach that target, the fewest steps are those of {fastest}, and the fewest rows "
+                f"those of {leanest}."
             )
             return
 
@@ -211,7 +217,7 @@ def _least(rivals: list[Series], key: str) -> str:
         if math.isfinite(amount)
     ]
     amount, batch, method = min(amounts, key=lambda each: each[0])
-    return f"{method} ({number(amount)} at batch {whole(batch)})"
+    return f"{method} ({steps(amount) if key == 'steps' else number(amount)} at batch {whole(batch)})"
 
 
 def _strays(system: System, series: list[Series]) -> Iterator[str]:
@@ -250,7 +256,7 @@ def _untuned(system: System, series: list[Series]) -> Iterator[str]:
         first = each.reached[0]
         fewest = min(each.reached, key=lambda point: point.number(each.key))
         amounts = [
-            f"{counted(point.number(each.key), 'step')} at batch {whole(point.number('batch'))}"
+            f"{counted_steps(point.number(each.key))} at batch {whole(point.number('batch'))}"
             for point in dict.fromkeys((first, fewest))
         ]
         verb = f"is {each.how} to take" if each.predicted else "took"
@@ -266,6 +272,8 @@ def _plan(system: System, archive: Archive) -> tuple[str, str]:
 
 
 def _without_plan(system: System, tuned: list[Series]) -> str:
+    if system.table:
+        return "For the ranks and batch to use, give “critbatch plan” --row-seconds and --message-bytes."
     is_swept = any(each.archive.finished for each in tuned) and not system.endless
     needed = [] if is_swept else ["“critbatch sweep”"]
     needed += [] if system.scales() else ["“critbatch scale”"]
@@ -289,7 +297,7 @@ def _without_plan(system: System, tuned: list[Series]) -> str:
         f"{number(point.number('alpha'))}{beta} is "
         f"nearest the knee, where steps and rows are in balance; it "
         f"{f'is {series.how} to take' if series.predicted else 'takes'} "
-        f"{counted(point.number(series.key), 'step')}. For the number of ranks, and the batch "
+        f"{counted_steps(point.number(series.key))}. For the number of ranks, and the batch "
         f"that is fastest on them, run {listing(needed)}{where}."
     )
 
@@ -318,13 +326,19 @@ def _caveats(system: System, archive: Archive) -> Iterator[str]:
         yield (
             f"What {archive.name} predicts is only an estimate: the predictor is not exact for "
             "this system, sampling or method."
+            + (WIDE if system.wide else "")
         )
     if archive.command != "plan":
         yield from _failures(system, archive)
-    if archive.root.child("scale") and timing_caveat(archive):
-        yield timing_caveat(archive)
+    for part in ("scale", "plan"):
+        if archive.root.child(part) and timing_caveat(archive, part):
+            yield timing_caveat(archive, part)
+    for warning in archive.root.items("warnings"):
+        if warning.text("code") in ROUGH_TIMINGS:
+            yield f"In {archive.name}, {warning.text('message')}."
     misfit = archive.root.child("scale").child("model").number("misfit")
-    if archive.command == "plan" and misfit > WORST_MISFIT:
+    plan = archive.root.child("plan")
+    if plan and not plan.items("methods") and misfit > WORST_MISFIT:
         yield (
             f"The cost model behind {archive.name} misses the timings by {percent(misfit)}, so "
             "the plan is rough. Were other jobs using the nodes?"

@@ -22,6 +22,7 @@ class Picture:
     name: str
     title: str
     caption: str
+    is_wide: bool
     png: Future[Path]
 
     def in_base_64(self) -> str:
@@ -42,7 +43,7 @@ class Gallery:
             self._uses[name] += 1
             plot.name = name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
             png = self._workers.submit(_save, plot, self._folder)
-            pictures.append(Picture(plot.name, plot.title, plot.caption, png))
+            pictures.append(Picture(plot.name, plot.title, plot.caption, len(plot.panels) > 1, png))
         return pictures
 
 

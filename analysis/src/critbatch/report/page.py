@@ -35,6 +35,7 @@ class Chapter:
     system: System
     answer: Answer
     methods: tables.Table | None
+    rivals: list[tables.Table]
     pictures: dict[str, list[Picture]]  # by heading
     tables: list[tables.Table]
 
@@ -52,6 +53,8 @@ def write_report(archives: Sequence[Archive], folder: Path) -> None:
             archives=archives,
             warnings=_warnings(archives),
             csv_files=[path.name for path in write_tables(archives, folder / "tables")],
+            simulated=any(archive.machine.text("launcher") for archive in archives),
+            command_line=tables.command_line,
             provenance=tables.provenance,
         )
     (folder / "index.html").write_text(page, encoding="utf-8")
@@ -75,6 +78,7 @@ def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
         system,
         answer(system, series),
         tables.methods_table(system, series),
+        list(tables.rival_tables(system)),
         {topic: each for topic, each in pictures.items() if each},
         [tables.data_table(system), *tables.result_tables(system, series)],
     )

@@ -23,6 +23,8 @@ class Goal(NamedTuple):
     @property
     def amount(self) -> str:
         """Absolute targets lie close together, so they keep more digits."""
+        if self == OF_TABLE:
+            return "of the table"
         return words.number(self.target, 6 if self.metric in ABSOLUTE else 3)
 
     @property
@@ -32,19 +34,25 @@ class Goal(NamedTuple):
 
     @property
     def brief(self) -> str:
-        return f"{self.metric} {self.amount}"
+        return "that of the table" if self == OF_TABLE else f"{metric_name(self.metric)} {self.amount}"
 
     def __str__(self) -> str:
         return goals_in_words([self])
 
 
+# A table of training runs does not say what they reached.
+OF_TABLE = Goal("", 0)
+
+
 def goal_of(node: Node) -> Goal:
     """Of a sweep or a plan."""
-    return Goal(node.text("metric"), node.number("target"))
+    return Goal(node.text("metric"), node.number("target")) if node.has("target") else OF_TABLE
 
 
 def goals_in_words(goals: Sequence[Goal]) -> str:
     """What follows "bringing", for goals of one metric."""
+    if goals[0] == OF_TABLE:
+        return "the model to its goal"
     metric, amounts = goals[0].metric, words.listing(goal.amount for goal in goals)
     return f"the {metric_name(metric)} to {amounts}{'' if metric in ABSOLUTE else ' of its start'}"
 
@@ -174,7 +182,7 @@ def _alpha_name(run: Node) -> str:
 def _tuned(archive: Archive) -> Iterator[Series]:
     for sweep in archive.root.items("sweeps"):
         points = [each[0] for each in grouped(sweep.items("points"), "batch").values()]
-        if not points or not sweep.has("target"):
+        if not points or not (sweep.has("target") or sweep.text("table")):
             continue
         predicted = not sweep.flag("measured")
         key = "predicted_steps" if predicted else "steps"

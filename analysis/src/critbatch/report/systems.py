@@ -10,6 +10,7 @@ from critbatch import words
 from critbatch.archive import Archive
 from critbatch.methods import PLAIN, method_of, prediction_word
 from critbatch.node import Node, column
+from critbatch.report.plans import rivals
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,17 @@ class System:
 
     @property
     def data(self) -> Node:
-        return self.archives[0].data
+        return Node() if self.table else self.archives[0].data
+
+    @property
+    def table(self) -> str:
+        """The file of someone's training runs, if these and not data are what was planned for."""
+        return table_of(self.archives[0])
 
     @property
     def stats(self) -> Node:
         found = (archive.root.child("stats") for archive in self.archives)
-        known = (stats for stats in found if stats.has("b_c"))
+        known = (stats for stats in found if stats.has("b_c") and not self.table)
         # A wide system is not solved under every metric.
         return max(known, key=lambda stats: stats.has("optimum_loss"), default=Node())
 
@@ -61,6 +67,11 @@ class System:
             return f"--test-dataset {dataset}"
         return f"--test {PurePath(files[0]).name}" if files[0] else ""
 
+    @property
+    def wide(self) -> bool:
+        """Too wide for H, so that its stats and predictions are estimates."""
+        return self.stats.number("exact") == 0
+
     def epoch(self, axis: str) -> dict[str, float]:
         """For a figure with rows seen along that axis. An endless stream has no epochs."""
         return {axis: self.data.number("rows")} if self.data.number("rows") > 0 else {}
@@ -92,6 +103,8 @@ class System:
 
     @property
     def name(self) -> str:
+        if self.table:
+            return PurePath(self.table).name
         sources = self.data.texts("sources") or [self.archives[0].name]
         first = sources[0] if self.data.child("generator") else PurePath(sources[0]).name
         more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
@@ -103,6 +116,8 @@ class System:
 
     @property
     def shape(self) -> str:
+        if self.table:
+            return "a table of training runs"
         rows, columns = (words.whole(self.data.number(key)) for key in ("rows", "columns"))
         size = f"{'endless rows' if self.endless else rows} × {columns}"
         outputs = self.data.number("outputs")
@@ -137,46 +152,71 @@ def systems_of(archives: Iterable[Archive]) -> list[System]:
     ]
 
 
-def timings(archive: Archive) -> str:
-    """`measured`, `shared_cores` or `simulated`."""
-    return archive.root.child("scale").text("timings") or archive.machine.text("timings")
+def timings(archive: Archive, part: str = "scale") -> str:
+    """Of its `scale` or `plan`: `measured`, `shared_cores`, `simulated` or `by_hand`."""
+    return archive.root.child(part).text("timings") or archive.machine.text("timings")
 
 
-def timing_caveat(archive: Archive) -> str:
+def timing_caveat(archive: Archive, part: str = "scale") -> str:
     return {
         "simulated": "The timings are simulated, not measured on a real cluster.",
         "shared_cores": "The ranks shared cores, so the timings are unfit for planning.",
-    }.get(timings(archive), "")
+        "by_hand": "The cost of a step was given by hand, so every time is a projection.",
+    }.get(timings(archive, part), "")
 
 
-def origin(archive: Archive, among: Sequence[Archive], timed: bool = False) -> str:
-    """What a title must add, in brackets, so that the reader knows what it rests on."""
+def origin(archive: Archive, among: Sequence[Archive], timed: str = "") -> str:
+    """What a title must add, in brackets, so that the reader knows what it rests on.
+
+    `timed` is the part of the archive whose times are shown.
+    """
     notes = [archive.name] if len(set(among)) > 1 else []
     notes += [] if archive.finished else ["unfinished"]
-    notes += [timings(archive).replace("_", " ")] if timed and timing_caveat(archive) else []
+    if timed and timing_caveat(archive, timed):
+        notes.append(timings(archive, timed).replace("by_hand", "costs by hand").replace("_", " "))
     return f" ({', '.join(notes)})" if notes else ""
 
 
 def plan_origin(archive: Archive, among: Sequence[Archive]) -> str:
-    note = origin(archive, among, timed=True)
-    return note + (" (estimated steps)" if rests_on_estimate(archive) else "")
+    note = estimate_note(archive)
+    return origin(archive, among, "plan") + (f" ({note})" if note else "")
 
 
-def rests_on_estimate(archive: Archive) -> bool:
-    """Whether a choice of its plan has steps that were only estimated."""
-    plan = archive.root.child("plan")
-    used = [
-        sweep
-        for sweep in archive.root.items("sweeps")
-        for choice in plan.items("choices")
-        if choice.flag("steps_predicted") and method_of(choice) == method_of(sweep)
-        if all(sweep.scalars.get(key) == plan.scalars.get(key) for key in ("metric", "target"))
-    ]
-    return prediction_word(*used) == "estimated"
+def estimate_note(*archives: Archive) -> str:
+    """Which methods of these plans have steps that were only estimated."""
+    estimated, exact = {}, False
+    for archive in archives:
+        plan = archive.root.child("plan")
+        for method, rival in rivals(plan).items():
+            used = [
+                sweep
+                for sweep in archive.root.items("sweeps")
+                if method_of(sweep) == method
+                if all(sweep.scalars.get(k) == plan.scalars.get(k) for k in ("metric", "target"))
+                if any(choice.flag("steps_predicted") for choice in rival.items("choices"))
+            ]
+            if prediction_word(*used) == "estimated":
+                estimated[method] = True
+            else:
+                exact = True
+    if not estimated:
+        return ""
+    whose = words.listing(estimated) if len(estimated) == 1 else f"{len(estimated)} methods"
+    return f"estimated steps for {whose}" if exact else "estimated steps"
+
+
+def table_of(archive: Archive) -> str:
+    return next((sweep.text("table") for sweep in archive.root.items("sweeps")), "")
 
 
 def _identity(archive: Archive) -> Hashable:
     data = archive.data
+    if table_of(archive):
+        return frozenset(
+            (method_of(sweep), point.number("batch"), point.scalars.get("steps"))
+            for sweep in archive.root.items("sweeps")
+            for point in sweep.items("points")
+        )
     if not data.text("checksum"):
         return archive
     keys = ("checksum", "rows", "columns", "outputs", "test_checksum")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from critbatch.archive import Archive
-from critbatch.methods import PLAIN, method_of, prediction_word, rows_along
+from critbatch.methods import PLAIN, by_method, method_of, prediction_word, rows_along
 from critbatch.metrics import metric_name
-from critbatch.node import Array, Node
+from critbatch.node import Array, Node, Scalar
 from critbatch.report.answer import compared_methods, main_goal
+from critbatch.report.plans import at_limit, choice_on, is_same, stops_paying, ties
 from critbatch.report.series import Series, best_fit
 from critbatch.report.systems import System, origin, plan_origin, timings
-from critbatch.words import ABSENT, duration, fraction, memory, number, percent, whole
+from critbatch.words import ABSENT, counted, duration, fraction, memory, number, percent, steps, whole
 
 Cell = Callable[[Node], str]
 
@@ -54,10 +56,10 @@ def _outcome(node: Node) -> str:
     return node.text("outcome") or ABSENT
 
 
-def _interval(key: str) -> Cell:
+def _interval(key: str, form: Callable[[float], str]) -> Cell:
     def cell(node: Node) -> str:
         low, high = node.number(f"{key}_low"), node.number(f"{key}_high")
-        return ABSENT if math.isnan(low) else f"{number(low)} to {number(high)}"
+        return ABSENT if math.isnan(low) or low == high else f"{form(low)} to {form(high)}"
 
     return cell
 
@@ -71,7 +73,7 @@ def _of_columns(title: str, columns: dict[str, list[str]], prose: tuple[str, ...
 
 def _table(title: str, nodes: list[Node], cells: dict[str, Cell]) -> Table:
     columns = {heading: [cell(node) for node in nodes] for heading, cell in cells.items()}
-    return _of_columns(title, columns, prose=("method",))
+    return _of_columns(title, columns, prose=("method", "extrapolated", "note"))
 
 
 BATCH = {"batch": _shown("batch", whole)}
@@ -95,11 +97,13 @@ CHOICES = (
     | BATCH
     | ALPHA
     | {
-        "steps": _shown("steps"),
+        "steps": _shown("steps", steps),
         "time": _shown("seconds", duration),
+        "interval": _interval("seconds", duration),
         "speed-up": _shown("speedup"),
         "efficiency": _shown("efficiency", percent),
         "core-hours": _shown("core_hours"),
+        "charged, with setup": _shown("charged_core_hours"),
         "memory a rank": _shown("memory_per_rank", memory),
         "extrapolated": lambda choice: "yes" if choice.flag("extrapolated") else ABSENT,
     }
@@ -116,9 +120,9 @@ def _at_end(key: str, digits: int = 3) -> Cell:
 
 def _point_cells(series: Series, rows: float) -> dict[str, Cell]:
     return TRIED | {
-        "steps": _shown("steps"),
-        "95% interval": _interval("steps"),
-        f"{series.prediction_word} steps": _shown("predicted_steps"),
+        "steps": _shown("steps", steps),
+        "95% interval": _interval("steps", steps),
+        f"{series.prediction_word} steps": _shown("predicted_steps", steps),
         "rows seen": _shown("rows_seen"),
         "epochs": lambda point: number(point.number("rows_seen") / rows),
     }
@@ -126,7 +130,7 @@ def _point_cells(series: Series, rows: float) -> dict[str, Cell]:
 
 def _run_cells(rows: float) -> dict[str, Cell]:
     return TRIED | {
-        "steps to the target": _shown("steps_to_target"),
+        "steps to the target": _shown("steps_to_target", steps),
         "last step": lambda run: whole(_last(run.numbers("step"))),
         "rows seen": lambda run: whole(_last(rows_along(run))),
         "epochs": lambda run: number(_last(rows_along(run)) / rows),
@@ -141,6 +145,8 @@ def _run_cells(rows: float) -> dict[str, Cell]:
 
 
 def data_table(system: System) -> Table:
+    if system.table:
+        return Table("The system", [], [["training runs", system.table]], prose=(0, 1))
     data = system.data
     rows = [
         ["sources", ", ".join(data.texts("sources"))],
@@ -175,8 +181,11 @@ def result_tables(system: System, series: list[Series]) -> Iterator[Table]:
             (0, 2),
         )
     for archive in (plans := system.plans()):
-        title = f"The best choice for each rank count{plan_origin(archive, plans)}"
-        yield _table(title, archive.root.child("plan").items("choices"), named | CHOICES)
+        plan, note = archive.root.child("plan"), plan_origin(archive, plans)
+        cells = named | CHOICES | {"note": partial(_standing, plan)}
+        yield _table(f"The best choice for each rank count{note}", plan.items("choices"), cells)
+        if tied := ties(plan):
+            yield _table(f"The choices that tie with the plan{note}", tied, named | CHOICES)
     if tuned := [each for each in series if each.fit]:
         yield _fits("Fits of steps against the batch", system, tuned)
     epoch = system.data.number("rows")
@@ -190,10 +199,48 @@ def result_tables(system: System, series: list[Series]) -> Iterator[Table]:
             title = f"{kind} in {archive.name}{origin(archive, [])}"
             yield _table(title, runs, named | _run_cells(epoch))
     if batches := system.batches():
-        yield _table(f"Step sizes{whose}", batches, BATCHES)
+        yield _table(f"Step sizes{whose}{' (estimated, but for alpha_safe)' if system.wide else ''}", batches, BATCHES)
     for archive in (scales := system.scales()):
-        title = f"The time of a step{origin(archive, scales, timed=True)}"
-        yield _table(title, archive.root.child("scale").items("points"), TIMINGS)
+        title = f"The time of a step{origin(archive, scales, 'scale')}"
+        points = archive.root.child("scale").items("points")
+        timed = named if list(by_method(points)) == [PLAIN] else {"method": method_of}
+        yield _table(title, points, timed | TIMINGS)
+
+
+def _standing(plan: Node, choice: Node) -> str:
+    notes = {
+        "to use": is_same(choice, plan),
+        "ties": any(is_same(choice, tie) for tie in plan.items("ties")),
+        "ranks stop paying": stops_paying(plan) and is_same(choice, at_limit(plan)),
+    }
+    return "; ".join(note for note, holds in notes.items() if holds) or ABSENT
+
+
+def rival_tables(system: System) -> Iterator[Table]:
+    """For each plan that compares methods, what each of them can do."""
+    for archive in (plans := system.plans()):
+        plan = archive.root.child("plan")
+        if len(plan.items("methods")) > 1:
+            title = f"Each method at its fastest{plan_origin(archive, plans)}"
+            yield _table(title, plan.items("methods"), _rival_cells(plan.number("ranks")))
+
+
+def _rival_cells(ranks: float) -> dict[str, Cell]:
+    def fastest(heading: str) -> Cell:
+        return lambda rival: CHOICES[heading](at_limit(rival))
+
+    def best_ranks(rival: Node) -> str:
+        if not rival.items("choices"):
+            return "none"
+        return fastest("ranks")(rival) + ("" if stops_paying(rival) else ", the most considered")
+
+    shown = ("batch", "time", "interval", "speed-up", "efficiency", "extrapolated")
+    return {
+        "method": method_of,
+        f"time on {counted(ranks, 'rank')}": lambda rival: CHOICES["time"](choice_on(rival, ranks)),
+        "best ranks": best_ranks,
+        **{heading: fastest(heading) for heading in shown},
+    }
 
 
 def methods_table(system: System, series: list[Series]) -> Table | None:
@@ -207,8 +254,8 @@ def _fits(title: str, system: System, tuned: list[Series]) -> Table:
 
     columns = {
         "method": [ABSENT if system.plain else each.method for each in tuned],
-        "metric": [metric_name(each.goal.metric) for each in tuned],
-        "target": [each.goal.amount for each in tuned],
+        "metric": [ABSENT if system.table else metric_name(each.goal.metric) for each in tuned],
+        "target": [ABSENT if system.table else each.goal.amount for each in tuned],
         "source": [each.source(tuned) for each in tuned],
         "b_knee": [each.knee() for each in tuned],
         "steps_min": figure("steps_min"),
@@ -259,6 +306,18 @@ def side_by_side(studied: Sequence[tuple[System, list[Series]]]) -> Table:
     return Table("The systems, side by side", headings, rows, prose=(0, 3) if named else (0,))
 
 
+def command_line(archive: Archive) -> str:
+    """What repeats it. On a simulated cluster, the launcher stands for `critbatch COMMAND`."""
+    line = archive.options.text("command_line") or f"critbatch {archive.command}"
+    if launcher := archive.machine.text("launcher"):
+        return f"{launcher} {line.partition(f' {archive.command} ')[2]}"
+    return line
+
+
+def _exactly(value: Scalar) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
 def provenance(archive: Archive) -> list[tuple[str, str]]:
     """What ran the command, and the user's tags."""
     machine = archive.machine
@@ -269,8 +328,9 @@ def provenance(archive: Archive) -> list[tuple[str, str]]:
     facts |= {
         "hosts": ", ".join(dict.fromkeys(machine.texts("hosts"))) or machine.text("hosts"),
         "Slurm job": str(machine.scalars.get("slurm_job_id", "")),
-        "timings": timings(archive).replace("_", " "),
+        "timings": timings(archive, "plan" if archive.command == "plan" else "scale").replace("_", " "),
         "directory": archive.options.text("directory"),
     }
+    facts |= {f"cluster {key}": _exactly(value) for key, value in machine.child("cluster").flat()}
     tags = [(f"tag {key}", str(value)) for key, value in archive.root.child("tags").flat()]
     return [(key, value) for key, value in facts.items() if value] + tags

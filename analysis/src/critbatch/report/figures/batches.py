@@ -36,7 +36,8 @@ def figures(system: System, series: list[Series]) -> Iterator[Plot]:
         if any(each.reached for each in shown):
             yield _rows(system, shown, suffix)
     for metric in dict.fromkeys(each.goal.metric for each in series):
-        if fitted := [s for s in series if s.goal.metric == metric and s.fit.has("b_knee")]:
+        fitted = [s for s in series if s.goal.metric == metric and s.fit.has("b_knee")]
+        if fitted and not system.table:
             yield _knee_against_target(system, fitted, _suffix(metric))
 
 
@@ -67,9 +68,10 @@ def _steps(system: System, series: list[Series], suffix: str) -> Plot:
         "batch takes half the steps; where they level off, more rows buy little."
     )
     if any(_has_curve(each, power=0) for each in series):
+        tuning = "Each batch has its fewest steps" if system.table else "Alpha is tuned for each batch"
         caption += (
-            " Alpha is tuned for each batch, and the curve is the fit steps_min · (1 + b_knee / "
-            "batch): at b_knee a run takes twice the fewest steps."
+            f" {tuning}, and the curve is the fit steps_min · (1 + b_knee / batch): at b_knee a "
+            "run takes twice the fewest steps."
         )
     if strays := methods_of(each for each in series if each.strays):
         whose = "" if system.plain else f" of {words.listing(strays)}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from critbatch import words
 from critbatch.archive import Archive
+from critbatch.methods import PLAIN, by_method
 from critbatch.node import Node, column, grouped
 from critbatch.plot import BLUE, ORANGE, PURPLE, Plot, shades, style
 from critbatch.report.systems import System, origin, timing_caveat
@@ -25,25 +26,34 @@ def figures(system: System) -> Iterator[Plot]:
     archives = system.scales()
     for archive in archives:
         scale = archive.root.child("scale")
-        plots = [_step_time(scale), _time_split(scale.items("points"))]
-        if len(grouped(scale.items("points"), "ranks")) > 1:
-            plots.append(_strong(scale.items("points")))
-        if len(grouped(scale.items("weak_points"), "ranks")) > 1:
-            plots.append(_weak(scale.items("weak_points")))
-        yield from labelled(plots, archive, archives)
+        methods, weak = by_method(scale.items("points")), by_method(scale.items("weak_points"))
+        for method, points in methods.items():
+            plots = [_step_time(points, scale.child("model")), _time_split(points)]
+            if len(grouped(points, "ranks")) > 1:
+                plots.append(_strong(points))
+            if len(grouped(weak.get(method, []), "ranks")) > 1:
+                plots.append(_weak(weak[method]))
+            for plot in plots if list(methods) != [PLAIN] or not system.plain else []:
+                name_method(plot, method)
+            yield from labelled(plots, archive, archives, "scale")
 
 
-def labelled(plots: list[Plot], archive: Archive, among: list[Archive]) -> list[Plot]:
+def name_method(plot: Plot, method: str) -> None:
+    plot.title += f", with {method}"
+    plot.legend_title = f"{method}: {plot.legend_title}".removesuffix(": ")
+
+
+def labelled(plots: list[Plot], archive: Archive, among: list[Archive], part: str) -> list[Plot]:
     """Says where timings come from, inside the image too, since it may travel without the page."""
     for plot in plots:
-        plot.title += origin(archive, among, timed=True)
-        if caveat := timing_caveat(archive):
+        plot.title += origin(archive, among, part)
+        if caveat := timing_caveat(archive, part):
             plot.caption += f" {caveat}"
-            plot.axes.set_xlabel(plot.axes.get_xlabel() + origin(archive, [], timed=True))
+            plot.axes.set_xlabel(plot.axes.get_xlabel() + origin(archive, [], part))
     return plots
 
 
-def _step_time(scale: Node) -> Plot:
+def _step_time(timed: list[Node], model: Node) -> Plot:
     plot = Plot(
         "step-time",
         "The time of a step",
@@ -51,7 +61,7 @@ def _step_time(scale: Node) -> Plot:
         "slope it costs by the row, and only there can more ranks help. Points are medians, with "
         "bars between the quartiles.",
     ).frame("batch", "seconds for a step", "doubling")
-    by_ranks = grouped(scale.items("points"), "ranks")
+    by_ranks = grouped(timed, "ranks")
     colours = shades(len(by_ranks))
     for (ranks, points), colour in zip(by_ranks.items(), colours, strict=True):
         points.sort(key=lambda point: point.number("batch"))
@@ -63,8 +73,8 @@ def _step_time(scale: Node) -> Plot:
             batch, column(points, "step_seconds_low"), column(points, "step_seconds_high"), colour
         )
         plot.line(batch, column(points, "model_seconds"), color=colour, linewidth=1)
-    if scale.child("model").has("misfit"):
-        misfit = words.percent(scale.child("model").number("misfit"))
+    if model.has("misfit"):
+        misfit = words.percent(model.number("misfit"))
         plot.caption += f" Lines are the cost model, whose typical misfit is {misfit}."
     plot.legend_title = "ranks"
     return plot
@@ -136,7 +146,7 @@ def ideal(plot: Plot, points: list[Node]) -> None:
     """The line of a speed-up in proportion to the ranks."""
     ranks = np.array(list(grouped(points, "ranks")))
     plot.line(
-        ranks, ranks / ranks[0], "ideal", color="#999999", linestyle="--", linewidth=1, zorder=1.9
+        ranks, ranks / ranks[0], "ideal", color="#b5b5b5", linewidth=0.9, zorder=1.9
     )
 
 

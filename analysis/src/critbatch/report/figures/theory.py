@@ -66,7 +66,7 @@ def _alphas(system: System, batches: list[Node], tuned: Series | None) -> Plot:
             markersize=8,
         )
     if limited := [entry for entry in batches if entry.has("alpha_max")]:
-        _shade_unstable(plot, limited)
+        _shade_unstable(plot, limited, system.wide)
     elif system.plain:
         plot.caption += "--predict adds the stability limit alpha_max."
     if system.sampling in ("stratified", "shuffle"):
@@ -76,9 +76,10 @@ def _alphas(system: System, batches: list[Node], tuned: Series | None) -> Plot:
     return plot
 
 
-def _shade_unstable(plot: Plot, batches: list[Node]) -> None:
+def _shade_unstable(plot: Plot, batches: list[Node], is_estimate: bool) -> None:
     batch, limit = column(batches, "batch"), column(batches, "alpha_max")
-    plot.line(batch, limit, "alpha_max", color=RED, marker="s", markersize=3)
+    label = "alpha_max, estimated" if is_estimate else "alpha_max"
+    plot.line(batch, limit, label, color=RED, marker="s", markersize=3)
     bottom, top = plot.axes.get_ylim()
     top *= (top / bottom) ** 0.08
     x = batch if len(batch) > 1 else batch[0] * np.array([0.9, 1.1])
@@ -90,6 +91,8 @@ def _shade_unstable(plot: Plot, batches: list[Node]) -> None:
         if over
         else "stays clear of it here."
     )
+    if is_estimate:
+        plot.caption += " On a system this wide, the region's edge is only an estimate."
 
 
 def _gain(system: System, batches: list[Node]) -> Plot:
