@@ -92,7 +92,8 @@ static cb_status add_doublings(cb_experiment *experiment, bool predict, int64_t 
 }
 
 static cb_status choose_batches(cb_experiment *experiment, bool predict, cb_integers *batches) {
-    const cb_methods methods = experiment->options->methods;
+    const cb_methods given = experiment->options->methods; /* `stats` has none */
+    const cb_methods methods = given.count > 0 ? given : (cb_methods){&cb_plain_sgd, 1};
     *batches = experiment->options->batches;
     if (batches->count > 0) {
         return CB_OK;

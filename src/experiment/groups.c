@@ -8,8 +8,7 @@
 
 static const double MOST_BYTES_A_RANK = 512.0 * 1024 * 1024;
 
-/* By the shape, the workers and the ranks alone, so that a resumed sweep rounds as it did before.
- */
+/* By the shape, the workers and the ranks alone, so that a resumed sweep rounds as before. */
 static int choose_groups(const cb_experiment *experiment, double bytes) {
     const double ranks = experiment->context->ranks;
     const double size =

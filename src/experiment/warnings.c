@@ -114,6 +114,9 @@ cb_status cb_warn_of_alpha(cb_experiment *experiment, const cb_method *method,
         cb_prediction best = *prediction;
         best.alpha = NAN;
         CB_TRY(cb_ask_predictor(experiment->problem, method, CB_ASK_BEST, &best, 1));
+        if (!isfinite(best.steps)) {
+            return CB_OK;
+        }
         cb_warn(experiment->context, "will_stall",
                 "%sat batch %" PRId64 ", alpha %.4g %s stall at %.*g %s %s, above the "
                 "target %g; alpha %.4g would reach it in about %s steps",

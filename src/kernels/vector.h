@@ -10,8 +10,9 @@
 #include "kernels/rows.h"
 
 /* For functions that take a row type or a count as a constant, and are specialised by it. With the
- * sanitizers' checks in every copy they would take minutes to compile. */
-#ifdef CB_SANITIZE
+ * sanitizers' checks in every copy, or with vectors that the compiler must emulate, they would take
+ * minutes to compile. */
+#if defined(CB_SANITIZE) || defined(EMULATED_LANES)
 #define SPECIALISED static inline
 #define UNROLLED
 #else

@@ -40,10 +40,10 @@ typedef struct cb_method {
     int64_t every;
     int64_t most; /* 0 for the rows of the system */
 
-    bool delay;      /* each gradient is applied a step late */
     int64_t local;   /* K: the steps that workers take alone between allreduces; 0 for none */
     int64_t workers; /* 0 only until a command has fixed their number */
     bool workers_follow_ranks; /* the user left their number out */
+    bool delay;                /* each gradient is applied a step late */
     double outer;              /* the step size of the update that ends a round */
 
     char label[CB_LABEL_SIZE];

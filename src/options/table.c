@@ -116,7 +116,7 @@ const cb_option cb_option_table[] = {
     {ROW("Experiment", ENVIRONMENT, "groups", "G", COUNT, groups, SWEEP),
      .least = 1, .most = MOST_RANKS,
      .help = "Split the ranks into G groups that each hold the whole system and share out the "
-             "repeats. Default: as many as keep a rank's rows within 512 MiB."},
+             "repeats. Default: up to one for each repeat, with 512 MiB of rows a rank at most."},
     {ROW("Experiment", ENVIRONMENT, "kernel", "portable|avx2|avx512", WORD, kernel,
          RUN | SWEEP | SCALE),
      .ignored_by = STATS | PREDICT,

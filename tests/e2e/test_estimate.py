@@ -118,3 +118,11 @@ def test_it_has_no_test_loss_and_needs_the_solution():
 def test_trajectories_that_cannot_fit_are_refused_before_the_stats():
     message = refusal("run", "gaussian:rows=2,columns=2000000", "--repeats", "1e6", status=1)
     assert "the trajectories (--repeats 1,000,000)" in message
+
+
+def test_a_planted_error_never_falls_below_its_share_outside_the_row_space():
+    system = [f"gaussian:rows={WIDE // 10},columns={WIDE}", "--metric", "error", "--batch", 16]
+    sweeps = result("predict", *system, "--target", "0.95,0.85")["sweeps"]
+    above, below = (sweep["points"][0] for sweep in sweeps)
+    assert above["predicted_steps"] < 100
+    assert below["predicted_steps"] is None

@@ -9,6 +9,7 @@
 
 /* AVX-512's width in whatever instructions this machine has, so its logic is tested anywhere. */
 #define LANES 8
+#define EMULATED_LANES
 #include "kernels/template.h"
 
 static const cb_kernel eight_lanes = CB_KERNEL_CALLED("eight lanes");

@@ -36,7 +36,7 @@ static cb_status restore(cb_experiment *experiment, cb_block *block, int64_t rep
     if (state == NULL) {
         return cb_refuse_record(experiment->context, saved, "state", "does not match its runs");
     }
-    const int64_t step = cb_get_int(saved, "step");
+    const int64_t step = cb_get(saved, "step") != NULL ? cb_get_int(saved, "step") : -1;
     if (step < logged || step > next) {
         return cb_refuse_record(experiment->context, saved, "step",
                                 "does not lie between the last logged step and the next");

@@ -184,6 +184,9 @@ static cb_status build(cb_predictor *p, const cb_system *system, const cb_stats 
         .unit = p->eigenbasis.unit,
         .shuffled_rows = sampling == CB_SAMPLING_SHUFFLE ? (double)system->rows : INFINITY,
         .misses_long_rows = !stats->exact,
+        .unmoved = !stats->exact && system->outputs == 0 && system->ridge == 0
+                       ? fdim(1, (double)system->rows / (double)system->columns)
+                       : 0,
     };
     if (is_endless(system)) {
         return CB_OK;

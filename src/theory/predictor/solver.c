@@ -110,6 +110,13 @@ cb_status cb_solve_steps(cb_solver *solver, const cb_run_settings *run, cb_resol
                          cb_goal goal, double most, double *steps, double *stall) {
     const double unit = cb_is_absolute(goal.metric) ? solver->unit : 1;
     goal.target /= unit;
+    if (goal.metric == CB_METRIC_ERROR && goal.target < solver->unmoved) {
+        *steps = INFINITY;
+        if (stall != NULL) {
+            *stall = solver->unmoved;
+        }
+        return CB_OK;
+    }
     CB_TRY(start(solver, run, resolution));
     if (cb_has_modes(solver, run)) {
         if (stall != NULL) {

@@ -14,6 +14,7 @@ typedef struct cb_solver {
     double unit;           /* the eigenbasis's */
     double shuffled_rows;  /* as for cb_noise_batch */
     bool misses_long_rows; /* the model, so that the longest must bound its limit */
+    double unmoved;        /* the share of a wide planted error that is outside the row space */
     cb_evolution evolution;
     cb_integrator integrator;
     double *scratch; /* for cb_is_stable */

@@ -24,6 +24,7 @@ FAILURES = {
 FIT_FAILURES = {
     "too_few_batches": "too few batches reached the target",
     "not_saturated": "no batch was large enough for the steps to level off",
+    "flat": "the steps do not fall with the batch",
 }
 NOUNS = {"measured": "measurement", "predicted": "prediction", "estimated": "estimate"}
 WIDE = " For a system this wide, the steps may be off by about a factor of 2 either way."
