@@ -8,7 +8,7 @@ import pytest
 
 from support.datasets import public_file, saved
 from support.exact import ExactSGD
-from support.program import listed, refusal, result
+from support.program import listed, result
 from support.systems import KINDS, heavy_tailed, light_tailed, noisy_outputs
 
 

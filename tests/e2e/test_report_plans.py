@@ -105,7 +105,7 @@ def test_networks_share_a_figure_and_one_limit_serves_figure_and_table(networks)
     assert plot.name == "speedup-by-network"
     choices = [t for t in tables.result_tables(system, series) if "each rank count" in t.title]
     assert {plan["ranks_limit_reached"] for plan in networks.values()} == {True, False}
-    for plot.axes, table, plan in zip(plot.panels, choices, networks.values(), strict=True):
+    for table, plan in plot.each_panel(zip(choices, networks.values(), strict=True)):
         speedups = values(plan["methods"][1]["choices"], "speedup")
         np.testing.assert_array_equal(curve(plot.axes, "slower")[0][1], speedups)
         assert "by hand" in plot.axes.get_xlabel()
@@ -151,7 +151,9 @@ def test_a_tie_is_ringed_and_listed(compared, tmp_path):
         file.create_group("plan/ties/0000").attrs.update(method=tie["method"], ranks=tie["ranks"])
     ringed = drawn(figures_of(tmp_path / "plan.h5")["speedup"], "ties with it")
     np.testing.assert_array_equal(ringed, [[tie["ranks"]], [tie["speedup"]]])
-    (table,) = [t for t in tables.result_tables(*system_of(tmp_path / "plan.h5")) if "tie" in t.title]
+    (table,) = [
+        t for t in tables.result_tables(*system_of(tmp_path / "plan.h5")) if "tie" in t.title
+    ]
     assert columns_of(table)["time"] == (words.duration(tie["seconds"]),)
     assert list(critbatch.load(tmp_path / "plan.h5")["plan_ties"]["ranks"]) == [tie["ranks"]]
 
@@ -159,7 +161,9 @@ def test_a_tie_is_ringed_and_listed(compared, tmp_path):
 def test_load_has_every_methods_choices_and_grid(compared):
     path, plan = compared
     frames = critbatch.load(path)
-    assert list(frames["plan_methods"]["ranks_limit"]) == [m["ranks_limit"] for m in plan["methods"]]
+    assert list(frames["plan_methods"]["ranks_limit"]) == [
+        m["ranks_limit"] for m in plan["methods"]
+    ]
     for method in plan["methods"]:
         choices, grid = (
             frames[name][frames[name]["method"] == method["method"]]
@@ -187,7 +191,9 @@ def test_a_released_plan_has_every_figure_and_whole_steps(tmp_path):
 def test_timings_of_two_methods_are_never_one_curve(studies, tmp_path):
     options = ["--method", "sgd", "--method", "momentum", "--batch", "1,64", "--steps", 20]
     scale = result("scale", PLANTED, *options, "--repeats", 2, "-o", tmp_path / "scale.h5")["scale"]
-    plots = [p for p in scaling.figures(system_of(tmp_path / "scale.h5")[0]) if p.name == "step-time"]
+    plots = [
+        p for p in scaling.figures(system_of(tmp_path / "scale.h5")[0]) if p.name == "step-time"
+    ]
     for plot, method in zip(plots, ("sgd", "momentum"), strict=True):
         own = [point for point in scale["points"] if point["method"] == method]
         assert plot.legend_title == f"{method}: ranks"

@@ -20,8 +20,8 @@ foreach(source ${suites})
   endif()
 endforeach()
 
-# It passes 8-wide vectors between inlined functions without AVX-512, which GCC remarks on.
-target_compile_options(test_kernels PRIVATE -Wno-psabi)
+# It has 8-wide vectors without AVX-512, which GCC remarks on, and takes minutes to optimise.
+target_compile_options(test_kernels PRIVATE -Wno-psabi -Og)
 foreach(name test_mpi_api test_mpi_execute test_mpi_stopping test_option_table)
   target_link_libraries(${name} PRIVATE critbatch)
 endforeach()

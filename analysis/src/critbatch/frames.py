@@ -249,7 +249,9 @@ def _grid(owner: Node) -> Iterator[Part]:
 
 
 def _of_each_method(table: Table) -> Table:
-    return lambda root: [part for each in root.child("plan").items("methods") for part in table(each)]
+    return lambda root: [
+        part for each in root.child("plan").items("methods") for part in table(each)
+    ]
 
 
 TIMED = ("ranks", "nodes", "batch", "step_seconds")

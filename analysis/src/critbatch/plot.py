@@ -5,10 +5,10 @@ from __future__ import annotations
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import matplotlib
 import matplotlib.style
@@ -54,6 +54,7 @@ LEGEND_ROW, LEGEND_LETTER, LEGEND_HANDLE = 0.19, 0.072, 0.5
 DOTS_PER_INCH = 180
 
 Property = Any  # whatever Matplotlib takes as a property of a line
+Item = TypeVar("Item")
 Scale = Literal["linear", "log", "doubling"]
 
 
@@ -125,7 +126,7 @@ class Plot:
         return self
 
     def panel(self, heading: str, note: str = "") -> None:
-        """Goes on in a new panel to the right, on the same scales. The first call names the first."""
+        """Goes on in a new panel on the right, with the same scales; or names the first panel."""
         if self._headings:
             first = self.panels[0]
             self.axes = self.figure.add_axes((0, 0, 1, 1), sharex=first, sharey=first)
@@ -133,6 +134,12 @@ class Plot:
             self.panels.append(self.axes)
         self.axes.set_xlabel(self._xlabel + note)
         self._headings.append(words.shortened(words.printable(heading), 42))
+
+    def each_panel(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Goes back through the panels, with one item for each."""
+        for axes, item in zip(self.panels, items, strict=True):
+            self.axes = axes
+            yield item
 
     def line(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Property) -> None:
         self.axes.plot(self._shown("x", x), self._shown("y", y), label=_label(label), **style)
@@ -171,7 +178,13 @@ class Plot:
             if all((abs(place - other) > (0.1, 0.055)).any() for other in taken):
                 taken.append(place)
                 self.axes.annotate(
-                    name, point, (-6, -4), textcoords="offset points", fontsize=8, ha="right", va="top"
+                    name,
+                    point,
+                    (-6, -4),
+                    textcoords="offset points",
+                    fontsize=8,
+                    ha="right",
+                    va="top",
                 )
 
     def colour_bar(self, colours: ScalarMappable, labels: dict[float, str]) -> None:

@@ -15,8 +15,7 @@ def measure(bench):
     ):
         options = [*data, "--batch", "1,16,256", "--target", target]
         estimated, measured = (
-            result(command, *options)["sweeps"][0]["points"]
-            for command in ("predict", "sweep")
+            result(command, *options)["sweeps"][0]["points"] for command in ("predict", "sweep")
         )
         for label, points in (("at its own alpha", estimated), ("at the sweep's", measured)):
             pairs = zip(points, measured, strict=True)

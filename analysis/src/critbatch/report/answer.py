@@ -218,7 +218,9 @@ def _least(rivals: list[Series], key: str) -> str:
         if math.isfinite(amount)
     ]
     amount, batch, method = min(amounts, key=lambda each: each[0])
-    return f"{method} ({steps(amount) if key == 'steps' else number(amount)} at batch {whole(batch)})"
+    return (
+        f"{method} ({steps(amount) if key == 'steps' else number(amount)} at batch {whole(batch)})"
+    )
 
 
 def _strays(system: System, series: list[Series]) -> Iterator[str]:
@@ -274,7 +276,7 @@ def _plan(system: System, archive: Archive) -> tuple[str, str]:
 
 def _without_plan(system: System, tuned: list[Series]) -> str:
     if system.table:
-        return "For the ranks and batch to use, give “critbatch plan” --row-seconds and --message-bytes."
+        return "For ranks and a batch, give “critbatch plan” --row-seconds and --message-bytes."
     is_swept = any(each.archive.finished for each in tuned) and not system.endless
     needed = [] if is_swept else ["“critbatch sweep”"]
     needed += [] if system.scales() else ["“critbatch scale”"]
@@ -326,8 +328,7 @@ def _caveats(system: System, archive: Archive) -> Iterator[str]:
     if prediction_word(*archive.root.items("sweeps"), *archive.root.items("runs")) == "estimated":
         yield (
             f"What {archive.name} predicts is only an estimate: the predictor is not exact for "
-            "this system, sampling or method."
-            + (WIDE if system.wide else "")
+            "this system, sampling or method." + (WIDE if system.wide else "")
         )
     if archive.command != "plan":
         yield from _failures(system, archive)

@@ -26,7 +26,9 @@ def at_limit(owner: Node) -> Node:
 
 def stops_paying(owner: Node) -> bool:
     """Whether more ranks than `ranks_limit` were considered, and so found to be no faster."""
-    return any(each.number("ranks") > at_limit(owner).number("ranks") for each in owner.items("choices"))
+    return any(
+        each.number("ranks") > at_limit(owner).number("ranks") for each in owner.items("choices")
+    )
 
 
 def is_same(choice: Node, other: Node) -> bool:

@@ -34,7 +34,9 @@ class Goal(NamedTuple):
 
     @property
     def brief(self) -> str:
-        return "that of the table" if self == OF_TABLE else f"{metric_name(self.metric)} {self.amount}"
+        return (
+            "that of the table" if self == OF_TABLE else f"{metric_name(self.metric)} {self.amount}"
+        )
 
     def __str__(self) -> str:
         return goals_in_words([self])

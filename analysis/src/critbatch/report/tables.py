@@ -15,7 +15,17 @@ from critbatch.report.answer import compared_methods, main_goal
 from critbatch.report.plans import at_limit, choice_on, is_same, stops_paying, ties
 from critbatch.report.series import Series, best_fit
 from critbatch.report.systems import System, origin, plan_origin, timings
-from critbatch.words import ABSENT, counted, duration, fraction, memory, number, percent, steps, whole
+from critbatch.words import (
+    ABSENT,
+    counted,
+    duration,
+    fraction,
+    memory,
+    number,
+    percent,
+    steps,
+    whole,
+)
 
 Cell = Callable[[Node], str]
 
@@ -199,7 +209,11 @@ def result_tables(system: System, series: list[Series]) -> Iterator[Table]:
             title = f"{kind} in {archive.name}{origin(archive, [])}"
             yield _table(title, runs, named | _run_cells(epoch))
     if batches := system.batches():
-        yield _table(f"Step sizes{whose}{' (estimated, but for alpha_safe)' if system.wide else ''}", batches, BATCHES)
+        yield _table(
+            f"Step sizes{whose}{' (estimated, but for alpha_safe)' if system.wide else ''}",
+            batches,
+            BATCHES,
+        )
     for archive in (scales := system.scales()):
         title = f"The time of a step{origin(archive, scales, 'scale')}"
         points = archive.root.child("scale").items("points")
@@ -328,7 +342,9 @@ def provenance(archive: Archive) -> list[tuple[str, str]]:
     facts |= {
         "hosts": ", ".join(dict.fromkeys(machine.texts("hosts"))) or machine.text("hosts"),
         "Slurm job": str(machine.scalars.get("slurm_job_id", "")),
-        "timings": timings(archive, "plan" if archive.command == "plan" else "scale").replace("_", " "),
+        "timings": timings(archive, "plan" if archive.command == "plan" else "scale").replace(
+            "_", " "
+        ),
         "directory": archive.options.text("directory"),
     }
     facts |= {f"cluster {key}": _exactly(value) for key, value in machine.child("cluster").flat()}

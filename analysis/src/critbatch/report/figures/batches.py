@@ -68,7 +68,9 @@ def _steps(system: System, series: list[Series], suffix: str) -> Plot:
         "batch takes half the steps; where they level off, more rows buy little."
     )
     if any(_has_curve(each, power=0) for each in series):
-        tuning = "Each batch has its fewest steps" if system.table else "Alpha is tuned for each batch"
+        tuning = (
+            "Each batch has its fewest steps" if system.table else "Alpha is tuned for each batch"
+        )
         caption += (
             f" {tuning}, and the curve is the fit steps_min · (1 + b_knee / batch): at b_knee a "
             "run takes twice the fewest steps."

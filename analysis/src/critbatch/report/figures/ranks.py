@@ -20,7 +20,12 @@ from critbatch.report.systems import System, origin
 # Where some choices stand in a figure.
 Place = Callable[[list[Node]], tuple[Array, Array]]
 
-TIED = {"color": BLACK, "markerfacecolor": "none", "markersize": 10, "markeredgewidth": 0.8}
+TIED: dict[str, Property] = {
+    "color": BLACK,
+    "markerfacecolor": "none",
+    "markersize": 10,
+    "markeredgewidth": 0.8,
+}
 
 
 def speedup(system: System, archives: list[Archive]) -> Plot:
@@ -33,14 +38,16 @@ def speedup(system: System, archives: list[Archive]) -> Plot:
         "weighs the cost as well.",
     ).frame("ranks", "speed-up to the target", "doubling")
     for plan in _panels(plot, archives):
-        _draw_choices(plot, system, plan, lambda own: (column(own, "ranks"), column(own, "speedup")))
+        _draw_choices(
+            plot, system, plan, lambda own: (column(own, "ranks"), column(own, "speedup"))
+        )
         _draw_intervals(plot, system, plan)
         _draw_fixed_batches(plot, plan)
         _mark_limit(plot, plan)
     # The ideal line may leave the figure, or it would flatten the curves.
     low = min(axes.dataLim.y0 for axes in plot.panels)
     high = max(axes.dataLim.y1 for axes in plot.panels)
-    for plot.axes, archive in zip(plot.panels, archives, strict=True):
+    for archive in plot.each_panel(archives):
         ideal(plot, archive.root.child("plan").items("choices"))
     margin = max(1.2, (high / low) ** 0.05)
     plot.axes.set_ylim(low / margin, high * margin**2)
@@ -57,7 +64,11 @@ def core_hours(system: System, archives: list[Archive]) -> Plot:
         "Time against core-hours",
         "What each rank count costs, at its best batch; the numbers are ranks. While a curve falls "
         "straight down, more ranks are free, and once it turns right they buy little. "
-        + ("Core-hours include the setup, and seconds do not." if is_charged else "Setup is left out."),
+        + (
+            "Core-hours include the setup, and seconds do not."
+            if is_charged
+            else "Setup is left out."
+        ),
     ).frame("charged core-hours" if is_charged else "core-hours", "seconds to the target")
 
     def place(choices: list[Node]) -> tuple[Array, Array]:
@@ -68,7 +79,7 @@ def core_hours(system: System, archives: list[Archive]) -> Plot:
         _draw_choices(plot, system, plan, place)
         plans.append(plan)
     plot.axes.margins(0.09)
-    for plot.axes, plan in zip(plot.panels, plans, strict=True):
+    for plan in plot.each_panel(plans):
         choices = [plan, at_limit(plan), *plan.items("choices")]
         plot.name_points(*place(choices), [words.whole(each.number("ranks")) for each in choices])
     return plot
@@ -111,7 +122,9 @@ def _network(archive: Archive) -> str:
         return ""
     source = network.text("source")
     parts = [network.text("name"), network.text("allreduce")]
-    return ", ".join(filter(None, parts)) + (f" ({source})" if source in ("given", "assumed") else "")
+    return ", ".join(filter(None, parts)) + (
+        f" ({source})" if source in ("given", "assumed") else ""
+    )
 
 
 def _look(system: System, method: str) -> dict[str, Property]:
@@ -163,7 +176,9 @@ def _draw_fixed_batches(plot: Plot, plan: Node) -> None:
             whose = "" if list(methods) == [PLAIN] else f"{method}, "
             label = f"{whose}b = {name} = {words.whole(fixed[0].number('batch'))}"
             look = {"color": colour, "marker": marker, "markersize": 4, "linewidth": 1.1}
-            plot.curve(column(choices, "ranks"), column(fixed, "speedup"), _beyond(fixed), label, **look)
+            plot.curve(
+                column(choices, "ranks"), column(fixed, "speedup"), _beyond(fixed), label, **look
+            )
 
 
 def _mark_limit(plot: Plot, plan: Node) -> None:

@@ -145,9 +145,7 @@ def _strong(points: list[Node]) -> Plot:
 def ideal(plot: Plot, points: list[Node]) -> None:
     """The line of a speed-up in proportion to the ranks."""
     ranks = np.array(list(grouped(points, "ranks")))
-    plot.line(
-        ranks, ranks / ranks[0], "ideal", color="#b5b5b5", linewidth=0.9, zorder=1.9
-    )
+    plot.line(ranks, ranks / ranks[0], "ideal", color="#b5b5b5", linewidth=0.9, zorder=1.9)
 
 
 def _weak(points: list[Node]) -> Plot:

@@ -69,7 +69,9 @@ def _heat_map(plot: Plot, grid: Node) -> None:
     levels = np.nanmin(seconds) * np.array(LEVELS)
     levels = levels[: max(2, np.searchsorted(levels, np.nanmax(seconds)) + 1)]
     colours = matplotlib.colormaps["viridis_r"]
-    norm = BoundaryNorm(levels, colours.N, extend="max" if np.nanmax(seconds) > levels[-1] else "neither")
+    norm = BoundaryNorm(
+        levels, colours.N, extend="max" if np.nanmax(seconds) > levels[-1] else "neither"
+    )
     cells = plot.axes.pcolormesh(x, y, seconds, cmap=colours, norm=norm)
     plot.colour_bar(cells, {level: words.duration(level) for level in levels})
     plot.axes.grid(False)
