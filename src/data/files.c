@@ -52,7 +52,8 @@ static cb_status open_x(cb_context *context, const cb_data_options *options,
                                 .skip_lines = options->skip_lines,
                                 .drop_missing_rows = options->drop_missing_rows,
                                 .is_test = options->is_test,
-                                .y_dataset = options->y_dataset};
+                                .y_dataset = options->y_dataset,
+                                .options = options};
     CB_TRY(cb_stack_open(context, options->sources, &settings, x));
     const traits has = traits_of(x);
     const char *dataset = options->is_test ? options->test.dataset : options->dataset;

@@ -1,5 +1,6 @@
 target_sources(critbatch_core PRIVATE
   array.c
+  convert_advice.c
   entries.c
   hdf5.c
   hdf5_dataset.c

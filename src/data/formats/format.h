@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "data/formats/stream.h"
 #include "data/limits.h"
+#include "data/options.h"
 #include "kernels/rows.h"
 
 enum {
@@ -31,6 +32,7 @@ typedef struct cb_source {
     bool is_y;              /* a --y-file: no column option applies to it, so advise none */
     bool is_test;           /* of held-out rows, whose options have other names */
     const char *y_dataset;  /* of this file, and so no candidate for X; or NULL */
+    const cb_data_options *options; /* of a file of X, to repeat in advice; or NULL */
     const cb_format *format;
     cb_stream *stream; /* this rank's own; a new one, at byte 0, for `open` and for `read` */
 
