@@ -21,4 +21,4 @@ target_include_directories(critbatch_dependencies SYSTEM INTERFACE
   ${HDF5_C_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR})
 target_link_libraries(critbatch_dependencies INTERFACE
   MPI::MPI_C ${HDF5_C_LIBRARIES} ${LAPACKE_LIBRARY} LAPACK::LAPACK ZLIB::ZLIB
-  LibArchive::LibArchive PkgConfig::XXHASH m)
+  LibArchive::LibArchive PkgConfig::XXHASH PkgConfig::JANSSON m)

@@ -41,6 +41,18 @@ const char *cb_kind_word(cb_kind kind) {
     return words[kind];
 }
 
+hid_t cb_open_unlocked(const char *path) {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    H5Pset_file_locking(access, false, true);
+#endif
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    const hid_t errors = H5Eget_current_stack(); /* which any other call would clear */
+    H5Pclose(access);
+    H5Eset_current_stack(errors);
+    return file;
+}
+
 uint64_t cb_stored_size(const char *bytes) {
     uint64_t size = 0;
     memcpy(&size, bytes, sizeof size);

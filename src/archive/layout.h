@@ -47,6 +47,10 @@ bool cb_encode_tree(const cb_node *tree, const char *name, void **image, size_t 
  * be read. */
 bool cb_decode_tree(hid_t file, cb_node *tree, uint64_t *text_sum, char *place, size_t place_size);
 
+/* Opens a file to read without a lock, since some cluster file systems have none. A failure's cause
+ * is left on HDF5's error stack. */
+hid_t cb_open_unlocked(const char *path);
+
 /* Reads a scalar attribute, converting it to `type`. */
 bool cb_read_attribute(hid_t owner, const char *name, hid_t type, void *value);
 

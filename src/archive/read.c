@@ -149,13 +149,7 @@ static cb_status read_tree(cb_context *context, const file_bytes *file, hid_t ar
 }
 
 static cb_status read_hdf5(cb_context *context, const file_bytes *file, cb_node *tree) {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    /* An archive never changes in place, and some cluster file systems have no locks. */
-    H5Pset_file_locking(access, false, true);
-#endif
-    const hid_t archive = H5Fopen(file->path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
+    const hid_t archive = cb_open_unlocked(file->path);
     if (archive >= 0) {
         const cb_status status = read_tree(context, file, archive, tree);
         H5Fclose(archive);

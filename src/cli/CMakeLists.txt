@@ -18,7 +18,7 @@ add_library(critbatch_program OBJECT
   print/table.c
   signals.c)
 target_link_libraries(critbatch_program PUBLIC
-  critbatch_util critbatch_dependencies PkgConfig::POPT PkgConfig::JANSSON)
+  critbatch_util critbatch_dependencies PkgConfig::POPT)
 
 # The library is linked in, so that the program is one file, as SimGrid needs it to be.
 add_executable(critbatch_cli)

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static cb_status finish_output(void) {
@@ -111,6 +112,8 @@ int main(int argc, char **argv) {
     cb_ignore_write_signals();
     /* We close every file. HDF5's own clean-up only complains, once it has met a damaged one. */
     H5dont_atexit();
+    /* Before 1.14.4, only this keeps HDF5 from locking the files that an input links to. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
 
     cb_request request;
     cb_status status = cb_parse_request(argc, (const char **)argv, &request);

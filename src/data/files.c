@@ -58,7 +58,7 @@ static cb_status open_x(cb_context *context, const cb_data_options *options,
     const traits has = traits_of(x);
     const char *dataset = options->is_test ? options->test.dataset : options->dataset;
     if (dataset != NULL && has.with_datasets == 0) {
-        return refuse_option(context, "dataset", "HDF5 and MATLAB", x);
+        return refuse_option(context, "dataset", "HDF5, MATLAB, .npz and safetensors", x);
     }
     if (options->skip_lines > 0 && has.texts == 0 && options->y_files.count == 0 &&
         !options->is_test) {
@@ -82,6 +82,15 @@ static bool is_one_row(const cb_stack *x, const cb_stack *y) {
     return y->rows == 1 && x->rows > 1 && (int64_t)y->columns == x->rows;
 }
 
+/* Julia, R and Fortran store a matrix with its dimensions reversed. */
+static const char *hint_at_transpose(const cb_stack *x, const cb_stack *y) {
+    const int64_t outputs = (int64_t)y->columns;
+    if (x->files[0].source.columns == (y->rows == 1 ? outputs : y->rows)) {
+        return "; X has a column for each y, so it looks transposed: save it with a row for each";
+    }
+    return outputs == x->rows ? "; y has a column for each row of X, so it looks transposed" : "";
+}
+
 static cb_status open_y(cb_context *context, const cb_data_options *options, const cb_stack *x,
                         cb_stack *y) {
     const cb_source settings = {.dataset = options->y_dataset,
@@ -94,7 +103,7 @@ static cb_status open_y(cb_context *context, const cb_data_options *options, con
     const traits has = traits_of(y);
     const bool is_inherited = options->is_test && options->test.y_dataset == NULL;
     if (options->y_dataset != NULL && has.with_datasets == 0 && !is_inherited) {
-        return refuse_option(context, "y-dataset", "HDF5 and MATLAB", y);
+        return refuse_option(context, "y-dataset", "HDF5, MATLAB, .npz and safetensors", y);
     }
     if (has.with_labels > 0) {
         return refuse_option(context, "y-file", "vector and matrix", y);
@@ -103,10 +112,11 @@ static cb_status open_y(cb_context *context, const cb_data_options *options, con
     if (y->rows != x->rows && !is_one_row(x, y)) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "y has the wrong length: it has %" PRId64 " rows (%s%s: %s), and X has "
-                       "%" PRId64 " (%s%s: %s)",
+                       "%" PRId64 " (%s%s: %s)%s",
                        y->rows, paths.items[0], y->count > 1 ? ", the first file" : "",
                        y->files[0].source.note, x->rows, options->sources.items[0],
-                       x->count > 1 ? ", the first file" : "", x->files[0].source.note);
+                       x->count > 1 ? ", the first file" : "", x->files[0].source.note,
+                       hint_at_transpose(x, y));
     }
     return CB_OK;
 }

@@ -9,6 +9,10 @@
 #define CB_MAX_ENDLESS_COLUMNS INT64_C(1000000000000000)
 #define CB_MAX_LINE_BYTES (INT64_C(256) << 20)
 
+/* A zip archive may unpack to this size, or to this many times its own. */
+#define CB_MAX_ZIP_BYTES (INT64_C(1) << 30)
+#define CB_MAX_ZIP_RATIO 1000
+
 /* Of --one-hot. */
 #define CB_MAX_CLASSES 10000
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import pickle
+import shlex
 import zipfile
 
 import h5py
@@ -203,13 +204,27 @@ def write_plain_hdf5(buffer):
     write_hdf5(buffer, x=X)
 
 
+def as_harwell_boeing():
+    text = io.StringIO()
+    scipy.io.hb_write(text, scipy.sparse.csc_matrix(X))
+    return text.getvalue().encode()
+
+
 NPY = saved_by(np.save, X)
+OCTAVE = "# Created by Octave\n# name: A\n# type: {}\n# rows: 2\n# columns: 3\n1 1 .5\n2 3 7\n\n\n"
 REFUSED = {
     "is empty": b"",
     "Parquet": b"PAR1\x15\x04\0\0PAR1",
     "xlsx": saved_by(write_workbook),
-    ".npz": saved_by(np.savez, X),
-    "-v7.3": saved_by(scipy.io.savemat, {"X": X}),
+    "older than v7.3": saved_by(scipy.io.savemat, {"X": X}),
+    "PETSc binary matrix": np.array([1211216, 2, 2, 0, 0, 0], ">i4").tobytes(),
+    "PETSc binary vector": np.array([1211214, 1, 0, 0], ">i4").tobytes(),
+    "Harwell-Boeing": as_harwell_boeing(),
+    "Vowpal Wabbit": b"1.5 | 1:2 3:-0.5\n-1 | 2:1\n",
+    "Wabbit's": b"-1 0.5 'tag|user age:31 pro |item red\n1 |user age:20\n",
+    "in Vowpal": b"1 |words good film\n-1 |words dull\n",
+    "Octave": OCTAVE.format("sparse matrix\n# nnz: 2").encode(),
+    "Octave's text": OCTAVE.format("matrix").encode() * 2,
     "iconv -f UTF-16 ": "1,2\n3,4\n".encode("utf-16"),
     "UTF-16LE": "1,2\n3,4\n".encode("utf-16-le"),
     "pickle": pickle.dumps(X),
@@ -233,6 +248,50 @@ def test_refusal_names_the_cause(tmp_path, words):
     message = refusal("stats", "data", cwd=tmp_path)
     assert message.startswith("data")
     assert words in message
+
+
+def test_texts_that_only_resemble_a_refused_format_are_read(tmp_path):
+    texts = {
+        "octave": OCTAVE.format("matrix"),
+        "bars": "1 | 1 | 0.5\n2 | 3 | 7\n",
+        "packed": "1|1|0.5\n2|3|7\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    assert_describes(result("stats", *texts, cwd=tmp_path), [[1, 1, 0.5], [2, 3, 7]] * 3)
+    (tmp_path / "notes").write_text("1 | at 12:30 | 4\n2 | all is well | 3\n")
+    assert_describes(result("stats", tmp_path / "notes", "--drop-columns", 2), [[1, 4], [2, 3]])
+
+
+CONVERTED = {
+    "parquet": REFUSED["Parquet"],
+    "feather": b"ARROW1\0\0",
+    "xlsx": REFUSED["xlsx"],
+    "v7": REFUSED["older than v7.3"],
+    "v4": saved_by(lambda buffer: scipy.io.savemat(buffer, {"X": X}, format="4")),
+    "arff": b"% remark\r\n\r\n@RELATION r\r\n@attribute a real\r\n@data\r\n1\r\n",
+}
+
+
+@pytest.mark.parametrize("kind", CONVERTED)
+def test_the_refusal_ends_with_the_command_that_converts(tmp_path, kind):
+    name = f"it's $a.{kind}"
+    (tmp_path / name).write_bytes(CONVERTED[kind])
+    options = ["--dataset", "a b", "--y-column", "-1", "--drop-columns=-2,c;d"]
+    command = refusal("stats", name, *options, "--center", cwd=tmp_path).splitlines()[-1]
+    assert shlex.split(command) == ["critbatch-convert", name, "-o", f"{name}.h5", *options]
+
+
+def test_a_command_too_long_for_the_message_is_not_cut_short(tmp_path):
+    (tmp_path / "data").write_bytes(REFUSED["Parquet"])
+    message = refusal("stats", "data", "--drop-columns", "name," * 999 + "last", cwd=tmp_path)
+    assert message.endswith("critbatch-convert --help")
+
+
+def test_an_early_matlab_file_is_not_transposed(tmp_path):
+    path = write_matlab(tmp_path / "early.mat", X=X)
+    path.write_bytes(path.read_bytes().replace(b"MATLAB 7.3", b"MATLAB 7.0"))
+    assert_describes(result("stats", path), X)
 
 
 def test_only_regular_files_are_read(tmp_path):

@@ -40,7 +40,7 @@ static void check_norms(const cb_system *system) {
 }
 
 int fuzz_format(const cb_format *format, const uint8_t *bytes, size_t size) {
-    if (size == 0 || !is_recognised(format, bytes, size)) {
+    if (size == 0 || (format != NULL && !is_recognised(format, bytes, size))) {
         return 0;
     }
     const int file = memfd_create("input", 0);

@@ -3,7 +3,9 @@
 import bz2
 import gzip
 import itertools
+import json
 import lzma
+import zipfile
 
 import h5py
 import numpy as np
@@ -32,6 +34,35 @@ def write_hdf5(path, storage=None, **arrays):
     with h5py.File(path, "w") as file:
         for name, array in arrays.items():
             file.create_dataset(name, data=array, **(storage or {}))
+    return path
+
+
+def write_sparse_group(group, matrix, dialect="anndata"):
+    for part in ("data", "indices", "indptr"):
+        group.create_dataset(part, data=getattr(matrix, part), compression="gzip")
+    if dialect == "anndata":
+        group.attrs.update({"encoding-type": f"{matrix.format}_matrix", "shape": matrix.shape})
+    elif dialect == "h5sparse":
+        group.attrs.update(h5sparse_format=np.bytes_(matrix.format), h5sparse_shape=matrix.shape)
+    else:
+        group["shape"] = matrix.shape
+
+
+def safetensors_bytes(**tensors):
+    """Each tensor is the name of its type and an array."""
+    header, values = {"__metadata__": {"format": "pt"}}, b""
+    for name, (dtype, array) in tensors.items():
+        span = [len(values), len(values) + array.nbytes]
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": span}
+        values += array.tobytes()
+    text = json.dumps(header).encode()
+    return len(text).to_bytes(8, "little") + text + values
+
+
+def write_zip(path, members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
     return path
 
 
@@ -69,6 +100,12 @@ def pack(path, packer, cuts=()):
     pieces = (content[start:end] for start, end in itertools.pairwise(edges))
     path.write_bytes(b"".join(PACKERS[packer](piece) for piece in pieces))
     return path
+
+
+def pack_zstd(content):
+    """One frame of one block that is stored as it is, after RFC 8878."""
+    header = b"\x28\xb5\x2f\xfd\xa0" + len(content).to_bytes(4, "little")
+    return header + (len(content) << 3 | 1).to_bytes(3, "little") + content
 
 
 def assert_describes(output, x, tolerance=1e-11):

@@ -17,7 +17,7 @@ enum {
 };
 
 static const int FILTERS[] = {ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_XZ,
-                              ARCHIVE_FILTER_NONE};
+                              ARCHIVE_FILTER_ZSTD, ARCHIVE_FILTER_NONE};
 
 typedef struct sample {
     unsigned char content[LENGTH];
@@ -115,5 +115,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, any_seek_finds_its_bytes, 0, CB_LENGTH(FILTERS));
-    tcase_add_loop_test(tests, damage_never_goes_unnoticed, 0, CB_LENGTH(FILTERS) - 1);
+    /* libarchive writes zstd without a checksum. */
+    tcase_add_loop_test(tests, damage_never_goes_unnoticed, 0, CB_LENGTH(FILTERS) - 2);
 }

@@ -1,16 +1,23 @@
 target_sources(critbatch_core PRIVATE
   array.c
+  catalog.c
   convert_advice.c
   entries.c
   hdf5.c
   hdf5_dataset.c
   hdf5_file.c
+  hdf5_sparse.c
+  hdf5_storage.c
   idx.c
   matlab.c
+  netcdf.c
   npy.c
+  npz.c
   numbers.c
+  safetensors.c
   sink.c
   source.c
+  sparse.c
   stream.c
   unsupported.c
   text/bad_cells.c

@@ -10,7 +10,7 @@ enum {
 
 typedef struct array_file {
     cb_array array;
-    int64_t start; /* of the values */
+    int64_t start; /* of the values, of all arrays */
     int64_t end;
 } array_file;
 
@@ -88,7 +88,8 @@ cb_status cb_array_open(cb_context *context, cb_source *source, const cb_array *
     CB_TRY(cb_pool_check(context, &source->pool, "an array's header"));
     file->array = *array;
     file->start = cb_stream_tell(source->stream);
-    file->end = file->start + source->rows * source->columns * (int64_t)array->number.size;
+    file->end = file->start + array->bytes_before + array->bytes_after +
+                source->rows * source->columns * (int64_t)array->number.size;
     source->state = file;
     source->type = cb_number_row_type(array->number);
 
@@ -97,7 +98,7 @@ cb_status cb_array_open(cb_context *context, cb_source *source, const cb_array *
     if (array->is_column_major) {
         cb_text_append(source->note, CB_NOTE_SIZE, ", Fortran order");
     }
-    const int64_t length = cb_stream_size(source->stream);
+    const int64_t length = cb_stream_length(source->stream);
     return length < 0 ? CB_OK : check_length(context, source, length);
 }
 
@@ -107,7 +108,8 @@ static cb_status read_values(const array_reader *reader, int64_t first, size_t c
     const cb_number_type number = reader->file->array.number;
     const bool is_native = cb_number_is_native(number);
     cb_stream *stream = reader->source->stream;
-    CB_TRY(cb_stream_seek(stream, reader->file->start + first * (int64_t)number.size));
+    const int64_t start = reader->file->start + reader->file->array.bytes_before;
+    CB_TRY(cb_stream_seek(stream, start + first * (int64_t)number.size));
     for (size_t done = 0; done < count; done += TILE_VALUES) {
         const size_t piece = cb_smaller(count - done, TILE_VALUES);
         void *target = values + done * cb_row_value_size(reader->source->type);

@@ -20,17 +20,19 @@ void cb_extents_append(char *text, size_t size, const cb_extents *extents);
 /* Local. Sets the source's rows and columns. Refuses a lone number, and sizes past the limits. */
 cb_status cb_extents_apply(cb_context *context, const cb_extents *extents, cb_source *source);
 
-/* An array that fills the rest of a file, after its header. */
+/* An array that follows a header, alone or between others. */
 typedef struct cb_array {
     cb_number_type number;
     cb_extents extents;
     bool is_column_major; /* the first index runs fastest */
+    int64_t bytes_before; /* of other arrays */
+    int64_t bytes_after;
 } cb_array;
 
 /* Local. Reads a piece of a header, which must be there in full. */
 cb_status cb_array_read_header(cb_context *context, cb_source *source, void *bytes, size_t size);
 
-/* Local. Ends a format's `open`, with the stream at the first value. */
+/* Local. Ends a format's `open`, with the stream at the end of the header. */
 cb_status cb_array_open(cb_context *context, cb_source *source, const cb_array *array);
 
 /* Local. A format's `read`. */

@@ -149,10 +149,16 @@ static cb_status deliver_row(cb_sink *sink, int64_t row, uint32_t *columns, doub
             scratch[k] = (cb_entry){row, columns[k], values[k]};
         }
         qsort(scratch, count, sizeof *scratch, by_column);
+        size_t cells = 0;
         for (size_t k = 0; k < count; k++) {
-            columns[k] = (uint32_t)scratch[k].column;
-            values[k] = scratch[k].value;
+            if (sink->source->adds_duplicates && k > 0 && scratch[k].column == columns[cells - 1]) {
+                values[cells - 1] += scratch[k].value;
+            } else {
+                columns[cells] = (uint32_t)scratch[k].column;
+                values[cells++] = scratch[k].value;
+            }
         }
+        count = cells;
         if (!rises(columns, count, &at)) {
             return cb_fail(sink->context, CB_ERROR_INPUT,
                            "%s gives the cell in row %" PRId64 ", column %" PRIu32
@@ -165,24 +171,21 @@ static cb_status deliver_row(cb_sink *sink, int64_t row, uint32_t *columns, doub
 }
 
 /* A counting sort by row, which keeps the order within a row: mostly that of the columns. */
-static cb_status deliver_kept(router *route) {
+static cb_status sort_kept(router *route, int64_t first_row, int64_t end_row, cb_pool *pool) {
     cb_sink *sink = route->sink;
-    if (route->kept_count == 0) {
-        return CB_OK;
-    }
-    const size_t rows = (size_t)(sink->end_row - sink->first_row);
-    const grouped group = {CB_TAKE(&route->pool, size_t, rows + 1),
-                           CB_TAKE(&route->pool, uint32_t, route->kept_count),
-                           CB_TAKE(&route->pool, double, route->kept_count)};
-    CB_TRY(cb_pool_check(sink->context, &route->pool, "sorting its entries into rows"));
+    const size_t rows = (size_t)(end_row - first_row);
+    const grouped group = {CB_TAKE(pool, size_t, rows + 1),
+                           CB_TAKE(pool, uint32_t, route->kept_count),
+                           CB_TAKE(pool, double, route->kept_count)};
+    CB_TRY(cb_pool_check(sink->context, pool, "sorting its entries into rows"));
     for (size_t k = 0; k < route->kept_count; k++) {
-        group.starts[route->kept[k].row - sink->first_row]++;
+        group.starts[route->kept[k].row - first_row]++;
     }
     for (size_t i = 0; i < rows; i++) {
         group.starts[i + 1] += group.starts[i];
     }
     for (size_t k = route->kept_count; k-- > 0;) {
-        const size_t at = --group.starts[route->kept[k].row - sink->first_row];
+        const size_t at = --group.starts[route->kept[k].row - first_row];
         group.columns[at] = (uint32_t)route->kept[k].column;
         group.values[at] = route->kept[k].value;
     }
@@ -191,10 +194,39 @@ static cb_status deliver_kept(router *route) {
             return cb_fail_as_signalled(sink->context);
         }
         const size_t start = group.starts[i];
-        CB_TRY(deliver_row(sink, sink->first_row + (int64_t)i, group.columns + start,
+        CB_TRY(deliver_row(sink, first_row + (int64_t)i, group.columns + start,
                            group.values + start, group.starts[i + 1] - start, route->kept));
     }
     return CB_OK;
+}
+
+static cb_status deliver_kept(router *route, int64_t first_row, int64_t end_row) {
+    cb_pool pool = {0};
+    const cb_status status =
+        route->kept_count > 0 ? sort_kept(route, first_row, end_row, &pool) : CB_OK;
+    route->kept_count = 0;
+    cb_pool_release(&pool);
+    return status;
+}
+
+/* Entries in row order need not travel, and only those of an unfinished row need wait. */
+static cb_status deliver_in_order(router *route, cb_entry_reader next, void *reader) {
+    for (int64_t first_row = route->sink->first_row;;) {
+        size_t count = 0;
+        CB_TRY(next(reader, route->read, route->chunk, &count));
+        if (count == 0) {
+            return deliver_kept(route, first_row, first_row + 1);
+        }
+        const int64_t last_row = route->read[count - 1].row;
+        size_t finished = 0;
+        while (route->read[finished].row < last_row) {
+            finished++;
+        }
+        CB_TRY(accept(route, route->read, finished));
+        CB_TRY(last_row > first_row ? deliver_kept(route, first_row, last_row) : CB_OK);
+        CB_TRY(accept(route, route->read + finished, count - finished));
+        first_row = last_row;
+    }
 }
 
 static cb_status prepare(router *route) {
@@ -203,8 +235,8 @@ static cb_status prepare(router *route) {
     const size_t ranks = (size_t)context->ranks;
     const double share = (double)(sink->end_row - sink->first_row) / (double)sink->source->rows;
     const double entry_bytes = sizeof(cb_entry) + 2 * (sizeof(uint32_t) + sizeof(double));
-    CB_TRY(cb_check_capacity(context, share * (double)sink->source->entries * entry_bytes,
-                             "sorting the entries into rows"));
+    const double kept = sink->source->is_in_row_order ? 0 : share * (double)sink->source->entries;
+    CB_TRY(cb_check_capacity(context, kept * entry_bytes, "sorting the entries into rows"));
 
     cb_pool *pool = &route->pool;
     route->chunk = cb_larger(ENTRIES_IN_FLIGHT / ranks, SMALLEST_CHUNK);
@@ -226,10 +258,12 @@ cb_status cb_sink_entries(cb_sink *sink, cb_entry_reader next, void *reader) {
     router route = {.sink = sink};
     cb_status status = prepare(&route);
     if (status == CB_OK) {
-        status = route_all(&route, next, reader);
+        status = sink->source->is_in_row_order
+                     ? cb_agree(sink->context, deliver_in_order(&route, next, reader))
+                     : route_all(&route, next, reader);
     }
     if (status == CB_OK) {
-        status = cb_agree(sink->context, deliver_kept(&route));
+        status = cb_agree(sink->context, deliver_kept(&route, sink->first_row, sink->end_row));
     }
     free(route.kept);
     cb_pool_release(&route.pool);

@@ -39,13 +39,15 @@ typedef struct cb_source {
     /* Set by the format's `open`, alike on all ranks. The loader checks rows and columns against
      * the limits, and refuses a file without any. */
     int64_t rows;
-    int64_t columns;         /* as the file stands, wanted or not; a label is not one of them */
-    cb_row_type type;        /* what the rows are to be stored as */
-    int64_t entries;         /* of a sparse file, roughly, for the memory check; 0 if unknown */
-    char **names;            /* one for each column, or NULL */
-    bool *is_blank;          /* marks unnamed, empty columns, which are dropped; or NULL */
-    bool is_table;           /* its columns are variables, so one of them is likely y */
-    bool has_labels;         /* each row has a label, which is y unless the user names another */
+    int64_t columns;      /* as the file stands, wanted or not; a label is not one of them */
+    cb_row_type type;     /* what the rows are to be stored as */
+    int64_t entries;      /* of a sparse file, roughly, for the memory check; 0 if unknown */
+    bool is_in_row_order; /* of entries: each rank gives just those of its own rows, row by row */
+    bool adds_duplicates; /* of entries: a cell may be given twice */
+    char **names;         /* one for each column, or NULL */
+    bool *is_blank;       /* marks unnamed, empty columns, which are dropped; or NULL */
+    bool is_table;        /* its columns are variables, so one of them is likely y */
+    bool has_labels;      /* each row has a label, which is y unless the user names another */
     char note[CB_NOTE_SIZE]; /* what was recognised and skipped, to follow the format's name */
 
     /* Set where the width is only the highest index seen (LIBSVM). Before `read`, the loader makes
@@ -80,7 +82,9 @@ struct cb_format {
     void (*close)(cb_source *source);
 };
 
+extern const cb_format cb_format_npz;
 extern const cb_format cb_format_npy;
+extern const cb_format cb_format_safetensors;
 extern const cb_format cb_format_idx;
 extern const cb_format cb_format_matlab;
 extern const cb_format cb_format_hdf5;

@@ -1,13 +1,11 @@
-/* One dense HDF5 dataset: its type, whether it can be trusted, and its rows by hyperslab. */
+/* One dense HDF5 dataset: its type, and its rows by hyperslab. */
+#include "archive/layout.h"
 #include "data/formats/hdf5_file.h"
-
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
+#include "data/shard.h"
 
 enum {
     SLAB_BYTES = 4 << 20,
-    DEEPEST_VIRTUAL = 8
+    BLANK_ROWS = 3 /* at the end, to look unwritten */
 };
 
 static const char *inspect_type(hid_t type, cb_number_type *number) {
@@ -54,93 +52,20 @@ const char *cb_hdf5_inspect(hid_t object, cb_variable *variable) {
     return count < 0 ? "damaged" : kind;
 }
 
-static cb_status check_filters(cb_context *context, const cb_source *source, hid_t properties) {
-    for (int i = 0; i < H5Pget_nfilters(properties); i++) {
-        char name[64] = "";
-        const H5Z_filter_t filter =
-            H5Pget_filter2(properties, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
-        if (H5Zfilter_avail(filter) <= 0) {
-            return cb_fail(context, CB_ERROR_INPUT,
-                           "%s is compressed with the HDF5 filter '%s' (%d), which is not "
-                           "installed; point HDF5_PLUGIN_PATH at its plugin, or save the data "
-                           "again with compression='gzip'",
-                           source->path, name, (int)filter);
-        }
+cb_phrase cb_hdf5_text(hid_t object, const char *name) {
+    cb_phrase text = {""};
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    const hid_t type = H5Aget_type(attribute);
+    char *held = NULL;
+    if (H5Tis_variable_str(type) > 0 && cb_read_attribute(object, name, type, &held)) {
+        text = cb_phrase_of("%s", held != NULL ? held : "");
+        H5free_memory(held);
+    } else if (H5Tget_class(type) == H5T_STRING && H5Tget_size(type) < sizeof text.text) {
+        cb_read_attribute(object, name, type, text.text);
     }
-    return CB_OK;
-}
-
-/* Opens a source of a virtual dataset, looking where HDF5 does: at an absolute name as it stands,
- * under HDF5_VDS_PREFIX, beside the dataset's own file, and in the working directory. */
-static hid_t open_virtual_source(hid_t dataset, const char *name) {
-    if (strcmp(name, ".") == 0) {
-        return H5Iget_file_id(dataset);
-    }
-    char folder[PATH_MAX] = "";
-    H5Fget_name(dataset, folder, sizeof folder);
-    char *slash = strrchr(folder, '/');
-    *(slash != NULL ? slash + 1 : folder) = '\0';
-    const bool is_absolute = name[0] == '/';
-    const char *const places[] = {is_absolute ? "" : NULL, getenv("HDF5_VDS_PREFIX"),
-                                  folder[0] != '\0' ? folder : NULL, "."};
-    hid_t file = H5I_INVALID_HID;
-    for (size_t i = 0; i < CB_LENGTH(places) && file < 0; i++) {
-        if (places[i] != NULL) {
-            char path[2 * PATH_MAX] = "";
-            cb_text_append(path, sizeof path, "%s/%s", places[i],
-                           is_absolute && i > 0 ? strrchr(name, '/') + 1 : name);
-            file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-        }
-    }
-    return file;
-}
-
-static cb_status check_storage(cb_context *context, const cb_source *source, hid_t dataset,
-                               int depth);
-
-/* HDF5 fills in for a source that it cannot find, and reports nothing. */
-static cb_status check_virtual_source(cb_context *context, const cb_source *source, hid_t dataset,
-                                      hid_t properties, size_t index, int depth) {
-    char file_name[PATH_MAX] = "";
-    char name[PATH_MAX] = "";
-    H5Pget_virtual_filename(properties, index, file_name, sizeof file_name);
-    H5Pget_virtual_dsetname(properties, index, name, sizeof name);
-    if (strstr(file_name, "%b") != NULL || strstr(name, "%b") != NULL) {
-        return CB_OK; /* a numbered series, which ends where its sources do */
-    }
-    const hid_t file = open_virtual_source(dataset, file_name);
-    const hid_t part = H5Dopen2(file, name, H5P_DEFAULT);
-    cb_status status = CB_OK;
-    if (part >= 0 && depth < DEEPEST_VIRTUAL) {
-        status = check_storage(context, source, part, depth + 1);
-    } else {
-        status = cb_fail(context, CB_ERROR_INPUT,
-                         "%s holds a virtual dataset whose source '%s' in %s cannot be read, and "
-                         "HDF5 would give fill values for it; put that file beside this one",
-                         source->path, name, file_name);
-    }
-    H5Dclose(part);
-    H5Fclose(file);
-    return status;
-}
-
-static cb_status check_storage(cb_context *context, const cb_source *source, hid_t dataset,
-                               int depth) {
-    const hid_t properties = H5Dget_create_plist(dataset);
-    cb_status status = check_filters(context, source, properties);
-    size_t parts = 0;
-    if (H5Pget_layout(properties) == H5D_VIRTUAL) {
-        H5Pget_virtual_count(properties, &parts);
-    }
-    for (size_t i = 0; i < parts && status == CB_OK; i++) {
-        status = check_virtual_source(context, source, dataset, properties, i, depth);
-    }
-    H5Pclose(properties);
-    return status;
-}
-
-cb_status cb_hdf5_check(cb_context *context, cb_source *source, hid_t dataset) {
-    return check_storage(context, source, dataset, 0);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return text;
 }
 
 typedef struct slab_reader {
@@ -182,6 +107,34 @@ static cb_status read_slab(slab_reader *reader, int64_t first_row, size_t rows, 
     return status;
 }
 
+/* HDF5 does not know how much of a chunk, or of a dataset without chunks, was written. */
+static cb_status warn_of_blank_end(slab_reader *reader, cb_pool *pool) {
+    const cb_source *source = reader->source;
+    const cb_hdf5_choice *choice = source->state;
+    if (reader->context->rank > 0 || choice->variable.number.kind != CB_NUMBER_FLOAT ||
+        reader->row_axis > 0 || source->columns == 1 || source->rows <= BLANK_ROWS) {
+        return CB_OK;
+    }
+    const size_t count = BLANK_ROWS * (size_t)source->columns;
+    void *values = cb_pool_take(pool, count, cb_row_value_size(source->type));
+    CB_TRY(cb_pool_check(reader->context, pool, "reading a dataset"));
+    CB_TRY(read_slab(reader, source->rows - BLANK_ROWS, BLANK_ROWS, values));
+    double fill = 0;
+    const hid_t properties = H5Dget_create_plist(reader->dataset);
+    H5Pget_fill_value(properties, H5T_NATIVE_DOUBLE, &fill);
+    H5Pclose(properties);
+    for (size_t i = 0; i < count; i++) {
+        if (cb_value_at(source->type, values, i) != fill) {
+            return CB_OK;
+        }
+    }
+    cb_warn(
+        reader->context, "unwritten_values",
+        "%s: the last rows of '%s' are all %g, HDF5's fill value, as if they were never written",
+        source->path, choice->name, fill);
+    return CB_OK;
+}
+
 static cb_status read_slabs(slab_reader *reader, cb_sink *sink, cb_pool *pool) {
     const bool is_transposed = reader->row_axis > 0;
     const size_t columns = (size_t)reader->source->columns;
@@ -204,7 +157,9 @@ static cb_status read_slabs(slab_reader *reader, cb_sink *sink, cb_pool *pool) {
         }
         const int64_t edge = (row / step + 1) * step;
         const size_t count = (size_t)((edge < sink->end_row ? edge : sink->end_row) - row);
-        CB_TRY(read_slab(reader, row, count, memory != NULL ? memory + done * row_bytes : slab));
+        char *values = memory != NULL ? memory + done * row_bytes : slab;
+        CB_TRY(read_slab(reader, row, count, values));
+        cb_unpack(reader->source, values, count * columns);
         if (is_transposed) {
             cb_sink_columns(sink, row, count, every_column, columns, slab);
         } else if (memory == NULL) {
@@ -212,15 +167,16 @@ static cb_status read_slabs(slab_reader *reader, cb_sink *sink, cb_pool *pool) {
         }
         row += (int64_t)count;
     }
-    return CB_OK;
+    return warn_of_blank_end(reader, pool);
 }
 
 cb_status cb_hdf5_read_dense(cb_context *context, const cb_source *source, hid_t dataset,
-                             bool is_transposed, cb_sink *sink) {
+                             cb_sink *sink) {
+    const cb_hdf5_choice *choice = source->state;
     slab_reader reader = {
         .context = context, .source = source, .dataset = dataset, .space = H5Dget_space(dataset)};
     reader.dimensions = H5Sget_simple_extent_dims(reader.space, reader.sizes, NULL);
-    reader.row_axis = is_transposed ? reader.dimensions - 1 : 0;
+    reader.row_axis = choice->dialect->is_transposed ? reader.dimensions - 1 : 0;
     cb_pool pool = {0};
     const cb_status status =
         reader.dimensions < 1 ? cb_hdf5_fail(context, source) : read_slabs(&reader, sink, &pool);

@@ -1,6 +1,6 @@
 /* NumPy's .npy, versions 1 to 3: a magic string, the length of a header, a Python dictionary such
  * as {'descr': '<f8', 'fortran_order': False, 'shape': (12, 3)}, and the values. */
-#include "data/formats/array.h"
+#include "data/formats/npy.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -67,6 +67,7 @@ static cb_status refuse_type(cb_context *context, const cb_source *source, char 
         remedy = "save the real and imaginary parts as columns of their own";
     } else if (code == 'O') {
         content = "pickled Python objects";
+        remedy = "convert it with astype(float), or save a sparse one with scipy.sparse.save_npz";
     } else if (code == 'U' || code == 'S') {
         content = "text strings";
     } else if (code == 'M' || code == 'm') {
@@ -77,27 +78,25 @@ static cb_status refuse_type(cb_context *context, const cb_source *source, char 
 }
 
 /* `text` is such as '<f8': a byte order, a kind and a size. */
-static cb_status parse_type(cb_context *context, const cb_source *source, const char *text,
-                            cb_number_type *number) {
-    if (!is_quote(*text)) {
-        return refuse_type(context, source, *text);
+static void parse_type(const char *text, cb_npy_header *header) {
+    cb_number_type *number = &header->array.number;
+    if (is_quote(*text)) {
+        number->is_big_endian = *++text == '>';
+        text += *text != '\0' && strchr("<>|=", *text) != NULL;
     }
-    text++;
-    number->is_big_endian = *text == '>';
-    text += *text != '\0' && strchr("<>|=", *text) != NULL;
+    /* NumPy lacks bfloat16, and saves that of JAX and ml_dtypes as two bytes of void. */
     static const char kinds[] = {[CB_NUMBER_BOOL] = 'b',
                                  [CB_NUMBER_UNSIGNED] = 'u',
                                  [CB_NUMBER_SIGNED] = 'i',
-                                 [CB_NUMBER_FLOAT] = 'f'};
-    const char *kind = memchr(kinds, *text, sizeof kinds);
-    if (kind == NULL) {
-        return refuse_type(context, source, *text);
+                                 [CB_NUMBER_FLOAT] = 'f',
+                                 [CB_NUMBER_BFLOAT] = 'V'};
+    const char *kind = memchr(kinds, header->code = *text, sizeof kinds);
+    if (kind != NULL) {
+        char *end = NULL;
+        number->kind = (cb_number_kind)(kind - kinds);
+        number->size = strtoul(text + 1, &end, 10);
+        header->is_real = is_quote(*end) && cb_number_is_known(*number);
     }
-    char *end = NULL;
-    number->kind = (cb_number_kind)(kind - kinds);
-    number->size = strtoul(text + 1, &end, 10);
-    return is_quote(*end) && cb_number_is_known(*number) ? CB_OK
-                                                         : refuse_type(context, source, *text);
 }
 
 static cb_status damaged(cb_context *context, const cb_source *source, const char *part) {
@@ -105,11 +104,11 @@ static cb_status damaged(cb_context *context, const cb_source *source, const cha
                    source->path, part);
 }
 
-static cb_status read_header(cb_context *context, cb_source *source, char **header) {
+static cb_status read_text(cb_context *context, cb_source *source, cb_pool *pool, char **text) {
     unsigned char start[MAGIC_SIZE + 2];
     CB_TRY(cb_array_read_header(context, source, start, sizeof start));
     const int version = start[MAGIC_SIZE];
-    if (version < 1 || version > 3) {
+    if (memcmp(start, MAGIC, MAGIC_SIZE) != 0 || version < 1 || version > 3) {
         return damaged(context, source, "version");
     }
     unsigned char word[4] = {0};
@@ -121,30 +120,45 @@ static cb_status read_header(cb_context *context, cb_source *source, char **head
     if (length > LONGEST_HEADER) {
         return damaged(context, source, "length");
     }
-    *header = CB_TAKE(&source->pool, char, length + 1);
-    CB_TRY(cb_pool_check(context, &source->pool, "a .npy header"));
-    return cb_array_read_header(context, source, *header, length);
+    *text = CB_TAKE(pool, char, length + 1);
+    CB_TRY(cb_pool_check(context, pool, "a .npy header"));
+    return cb_array_read_header(context, source, *text, length);
 }
 
-static cb_status open_npy(cb_context *context, cb_source *source) {
-    char *header = NULL;
-    CB_TRY(read_header(context, source, &header));
-    const char *type = value_of(header, "descr");
+static cb_status parse(cb_context *context, const cb_source *source, const char *text,
+                       cb_npy_header *header) {
+    const char *type = value_of(text, "descr");
     if (*type == '\0') {
         return damaged(context, source, "descr");
     }
-    cb_array array = {0};
-    CB_TRY(parse_type(context, source, type, &array.number));
-    const char *order = value_of(header, "fortran_order");
-    array.is_column_major = strncmp(order, "True", strlen("True")) == 0;
-    if (!array.is_column_major && strncmp(order, "False", strlen("False")) != 0) {
+    parse_type(type, header);
+    cb_array *array = &header->array;
+    const char *order = value_of(text, "fortran_order");
+    array->is_column_major = strncmp(order, "True", strlen("True")) == 0;
+    if (!array->is_column_major && strncmp(order, "False", strlen("False")) != 0) {
         return damaged(context, source, "fortran_order");
     }
-    if (!parse_shape(value_of(header, "shape"), &array.extents)) {
-        return damaged(context, source, "shape");
-    }
-    return cb_array_open(context, source, &array);
+    return parse_shape(value_of(text, "shape"), &array->extents)
+               ? CB_OK
+               : damaged(context, source, "shape");
+}
+
+cb_status cb_npy_read_header(cb_context *context, cb_source *source, cb_npy_header *header) {
+    *header = (cb_npy_header){0};
+    cb_pool pool = {0};
+    char *text = NULL;
+    cb_status status = read_text(context, source, &pool, &text);
+    status = status == CB_OK ? parse(context, source, text, header) : status;
+    cb_pool_release(&pool);
+    return status;
+}
+
+cb_status cb_npy_open(cb_context *context, cb_source *source) {
+    cb_npy_header header;
+    CB_TRY(cb_npy_read_header(context, source, &header));
+    return header.is_real ? cb_array_open(context, source, &header.array)
+                          : refuse_type(context, source, header.code);
 }
 
 const cb_format cb_format_npy = {
-    .name = "NumPy .npy", .recognise = recognise, .open = open_npy, .read = cb_array_read};
+    .name = "NumPy .npy", .recognise = recognise, .open = cb_npy_open, .read = cb_array_read};

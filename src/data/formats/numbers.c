@@ -8,13 +8,14 @@ static const bool HOST_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 bool cb_number_is_known(cb_number_type type) {
     const size_t size = type.size;
     const bool is_word = size == 2 || size == 4 || size == 8;
-    return type.kind == CB_NUMBER_BOOL    ? size == 1
-           : type.kind == CB_NUMBER_FLOAT ? is_word || size == sizeof(long double)
-                                          : is_word || size == 1;
+    return type.kind == CB_NUMBER_BOOL     ? size == 1
+           : type.kind == CB_NUMBER_BFLOAT ? size == 2
+           : type.kind == CB_NUMBER_FLOAT  ? is_word || size == sizeof(long double)
+                                           : is_word || size == 1;
 }
 
 cb_phrase cb_number_name(cb_number_type type) {
-    static const char *const kinds[] = {"bool", "uint", "int", "float"};
+    static const char *const kinds[] = {"bool", "uint", "int", "float", "bfloat"};
     cb_phrase name = {""};
     cb_text_append(name.text, sizeof name.text, "%s", kinds[type.kind]);
     if (type.kind != CB_NUMBER_BOOL) {
@@ -66,6 +67,14 @@ static double float_at(const void *numbers, size_t size, size_t i) {
                        : (double)((const long double *)numbers)[i];
 }
 
+static double bfloat_at(const void *numbers, size_t i) {
+    const union {
+        uint32_t bits;
+        float value;
+    } wide = {(uint32_t)((const uint16_t *)numbers)[i] << 16};
+    return wide.value;
+}
+
 static double signed_at(const void *numbers, size_t size, size_t i) {
     return size == 1   ? ((const int8_t *)numbers)[i]
            : size == 2 ? ((const int16_t *)numbers)[i]
@@ -92,6 +101,7 @@ void cb_numbers_decode(cb_number_type type, unsigned char *bytes, size_t count, 
     }
     for (size_t i = 0; i < count; i++) {
         const double value = type.kind == CB_NUMBER_FLOAT    ? float_at(bytes, type.size, i)
+                             : type.kind == CB_NUMBER_BFLOAT ? bfloat_at(bytes, i)
                              : type.kind == CB_NUMBER_SIGNED ? signed_at(bytes, type.size, i)
                                                              : unsigned_at(bytes, type.size, i);
         if (row_type == CB_ROWS_FLOAT) {

@@ -11,7 +11,8 @@ typedef enum cb_number_kind {
     CB_NUMBER_BOOL,
     CB_NUMBER_UNSIGNED,
     CB_NUMBER_SIGNED,
-    CB_NUMBER_FLOAT
+    CB_NUMBER_FLOAT,
+    CB_NUMBER_BFLOAT /* the upper half of a float */
 } cb_number_kind;
 
 typedef struct cb_number_type {

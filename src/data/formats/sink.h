@@ -72,7 +72,8 @@ typedef cb_status (*cb_entry_reader)(void *reader, cb_entry *entries, size_t cap
 
 /* Collective. For a file that is not in row order: any rank may read any entry, and they travel to
  * their owners in bounded chunks. Cells that nobody gives are zero. In a sparse source, a cell that
- * is given twice is refused. If one rank's `next` fails, all ranks fail with it. */
+ * is given twice is refused, unless the source adds duplicates. If one rank's `next` fails, all
+ * ranks fail with it. */
 cb_status cb_sink_entries(cb_sink *sink, cb_entry_reader next, void *reader);
 
 #endif

@@ -9,17 +9,20 @@
 
 /* In the order in which they are tried. */
 static const cb_format *const FORMATS[] = {
-    &cb_format_npy,           &cb_format_idx,    &cb_format_matlab,    &cb_format_hdf5,
+    &cb_format_npz,           &cb_format_npy,    &cb_format_safetensors,
+    &cb_format_idx,           &cb_format_matlab, &cb_format_hdf5,
     &cb_format_matrix_market, &cb_format_libsvm, &cb_format_delimited,
 };
 
 static cb_status recognise(cb_context *context, cb_source *source, const char *head, size_t size) {
-    if (size == 0) {
+    const bool has_many_files = cb_stream_members(source->stream).count > 1;
+    if (size == 0 && !has_many_files) {
         return cb_fail(context, CB_ERROR_INPUT, "%s is empty", source->path);
     }
-    const cb_status as_text = cb_refuse_unsupported(context, source->path, head, size);
+    const cb_status as_text = cb_refuse_unsupported(context, source, head, size);
     for (size_t i = 0; i < CB_LENGTH(FORMATS); i++) {
         if ((!FORMATS[i]->is_text || as_text == CB_OK) &&
+            (!has_many_files || FORMATS[i] == &cb_format_npz) &&
             FORMATS[i]->recognise(source, head, size)) {
             source->format = FORMATS[i];
             return CB_OK;
@@ -32,13 +35,14 @@ static cb_status recognise(cb_context *context, cb_source *source, const char *h
 
 /* Local. `fingerprint` tells unlike files apart. */
 static cb_status look_at_head(cb_context *context, cb_source *source, cb_pool *pool,
-                              uint64_t *fingerprint) {
+                              uint64_t *fingerprint, int64_t *octave_rows) {
     char *head = CB_TAKE(pool, char, CB_HEAD_SIZE + 1);
     CB_TRY(cb_pool_check(context, pool, "the start of a file"));
     size_t size = 0;
     CB_TRY(cb_stream_open(context, source->path, &source->stream));
     CB_TRY(cb_stream_read(source->stream, head, CB_HEAD_SIZE, &size));
     *fingerprint = XXH3_64bits_withSeed(head, size, (uint64_t)cb_stream_size(source->stream));
+    *octave_rows = cb_octave_rows(source, head);
     CB_TRY(recognise(context, source, head, size));
     return cb_stream_seek(source->stream, 0);
 }
@@ -62,7 +66,8 @@ static cb_status check_shape(cb_context *context, const cb_source *source) {
 static cb_status open_source(cb_context *context, cb_source *source) {
     cb_pool pool = {0};
     uint64_t mine = 0;
-    const cb_status status = look_at_head(context, source, &pool, &mine);
+    int64_t octave_rows = 0;
+    cb_status status = look_at_head(context, source, &pool, &mine, &octave_rows);
     cb_pool_release(&pool);
     CB_TRY(cb_agree(context, status));
 
@@ -74,7 +79,13 @@ static cb_status open_source(cb_context *context, cb_source *source) {
                        "and let whatever writes it finish",
                        source->path);
     }
-    CB_TRY(cb_agree(context, source->format->open(context, source)));
+    status =
+        octave_rows < 0 ? CB_ERROR_INPUT : cb_agree(context, source->format->open(context, source));
+    if (octave_rows != 0 &&
+        (status == CB_OK ? source->rows != octave_rows : status == CB_ERROR_INPUT)) {
+        return cb_refuse_octave(context, source);
+    }
+    CB_TRY(status);
     char details[CB_NOTE_SIZE];
     memcpy(details, source->note, sizeof details);
     source->note[0] = '\0';

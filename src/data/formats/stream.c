@@ -1,8 +1,13 @@
 #include "data/formats/stream.h"
 
+#include "base/memory.h"
+#include "data/limits.h"
+
 #include <archive.h>
+#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +25,9 @@ typedef enum packing {
     PLAIN,
     GZIP,
     BZIP2,
-    XZ
+    XZ,
+    ZSTD,
+    ZIP
 } packing;
 
 struct cb_stream {
@@ -37,6 +44,12 @@ struct cb_stream {
     bool at_end;
     bool is_damaged;
 
+    const char **members;
+    size_t member_count;
+    size_t member;
+    struct archive_entry *entry; /* of that member */
+    cb_pool pool;
+
     unsigned char packed[BUFFER_SIZE];
     unsigned char skipped[BUFFER_SIZE];
 };
@@ -50,10 +63,10 @@ static cb_status unreadable(cb_stream *stream) {
 
 static cb_status damaged(cb_stream *stream, const char *cause) {
     stream->is_damaged = true;
+    cause = cause != NULL ? cause : "corrupt data";
     return cb_fail(stream->context, CB_ERROR_INPUT,
-                   "%s: the %s stream is damaged or truncated (%s); fetch or copy the file again",
-                   stream->path, cb_stream_compression(stream),
-                   cause != NULL ? cause : "corrupt data");
+                   "%s: the %s stream is damaged or truncated (%.*s); fetch or copy the file again",
+                   stream->path, cb_stream_compression(stream), (int)strcspn(cause, "\n"), cause);
 }
 
 static cb_status read_plain(cb_stream *stream, void *bytes, size_t size, size_t *got) {
@@ -105,6 +118,10 @@ static cb_status read_archive(cb_stream *stream, void *bytes, size_t size, size_
     }
     *got = (size_t)count;
     stream->at_end = count == 0;
+    if (stream->packing == ZIP) {
+        const bool overruns = stream->position + count > cb_stream_length(stream);
+        return overruns ? damaged(stream, "a member is longer than it declares") : CB_OK;
+    }
     if (stream->at_end && archive_filter_bytes(stream->archive, -1) < stream->file_size) {
         return damaged(stream, "what follows its end is not another stream");
     }
@@ -115,14 +132,50 @@ static void stop_unpacking(cb_stream *stream) {
     inflateEnd(&stream->inflater);
     archive_read_free(stream->archive);
     stream->archive = NULL;
+    stream->entry = NULL;
+}
+
+/* Passes over folders, and over hidden files such as macOS adds. */
+static cb_status next_member(cb_stream *stream) {
+    for (;;) {
+        const int outcome = archive_read_next_header(stream->archive, &stream->entry);
+        stream->at_end = outcome == ARCHIVE_EOF;
+        if (stream->at_end || outcome < ARCHIVE_WARN) {
+            return stream->at_end ? CB_OK : damaged(stream, archive_error_string(stream->archive));
+        }
+        const char *name = archive_entry_pathname(stream->entry);
+        if (archive_entry_filetype(stream->entry) == AE_IFREG &&
+            (name == NULL || basename(name)[0] != '.')) {
+            return CB_OK;
+        }
+    }
+}
+
+/* libarchive gives no name that the locale cannot spell. */
+static cb_status advance(cb_stream *stream, size_t members) {
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    const locale_t before = uselocale(utf8);
+    cb_status status = CB_OK;
+    for (size_t i = 0; i < members && status == CB_OK; i++) {
+        status = next_member(stream);
+    }
+    uselocale(before);
+    if (utf8 != NULL) {
+        freelocale(utf8);
+    }
+    return status;
 }
 
 static cb_status start_archive(cb_stream *stream) {
-    if (stream->packing == BZIP2) {
-        archive_read_support_filter_bzip2(stream->archive);
-    } else {
-        archive_read_support_filter_xz(stream->archive);
+    if (stream->packing == ZIP) {
+        archive_read_support_format_zip_seekable(stream->archive);
+        return archive_read_open_fd(stream->archive, stream->file, BUFFER_SIZE) == ARCHIVE_OK
+                   ? advance(stream, stream->member + 1)
+                   : damaged(stream, "it has no table of contents");
     }
+    (stream->packing == BZIP2 ? archive_read_support_filter_bzip2
+     : stream->packing == XZ  ? archive_read_support_filter_xz
+                              : archive_read_support_filter_zstd)(stream->archive);
     archive_read_support_format_raw(stream->archive);
     archive_read_support_format_empty(stream->archive);
     struct archive_entry *entry = NULL;
@@ -159,7 +212,42 @@ static cb_status start_unpacking(cb_stream *stream) {
     return cb_fail(stream->context, CB_ERROR_MACHINE, "out of memory to unpack %s", stream->path);
 }
 
+static cb_status list_members(cb_stream *stream) {
+    double bytes = 0;
+    while (!stream->at_end) {
+        if (archive_entry_is_encrypted(stream->entry)) {
+            return cb_fail(stream->context, CB_ERROR_INPUT,
+                           "%s is a zip archive with a password; unzip it first", stream->path);
+        }
+        bytes += (double)(uint64_t)archive_entry_size(stream->entry);
+        stream->member_count++;
+        CB_TRY(advance(stream, 1));
+    }
+    if (bytes > CB_MAX_ZIP_BYTES && bytes > CB_MAX_ZIP_RATIO * (double)stream->file_size) {
+        return cb_fail(
+            stream->context, CB_ERROR_INPUT,
+            "%s unpacks to %s, and the limit for a zip archive of over 1 GiB is %d times "
+            "its packed size; if you trust it, unzip it first",
+            stream->path, cb_phrase_bytes(bytes).text, CB_MAX_ZIP_RATIO);
+    }
+    stream->members = CB_TAKE(&stream->pool, const char *, stream->member_count);
+    for (size_t i = 0; stream->members != NULL && i < stream->member_count; i++) {
+        CB_TRY(cb_stream_enter(stream, i));
+        const char *name = stream->at_end ? NULL : archive_entry_pathname(stream->entry);
+        stream->members[i] = cb_pool_text(&stream->pool, name != NULL ? name : "?");
+    }
+    CB_TRY(cb_pool_check(stream->context, &stream->pool, "the names in a zip archive"));
+    return cb_stream_enter(stream, 0);
+}
+
 static packing packing_of(const unsigned char *magic) {
+    if (memcmp(magic, "PK\3\4", 4) == 0) {
+        return ZIP;
+    }
+    /* The second is a frame to be skipped, with which pzstd begins. */
+    if (memcmp(magic, "\x28\xb5\x2f\xfd", 4) == 0 || memcmp(magic, "P*M\x18", 4) == 0) {
+        return ZSTD;
+    }
     if (memcmp(magic, "\x1f\x8b", 2) == 0) {
         return GZIP;
     }
@@ -185,7 +273,7 @@ static cb_status open_file(cb_stream *stream) {
     if (!S_ISREG(about.st_mode)) {
         return cb_fail(stream->context, CB_ERROR_INPUT,
                        "%s is a pipe or a device, but every rank must seek in the data; save it "
-                       "to a regular file first (gzip, bzip2 and xz need no unpacking)",
+                       "to a regular file first (a compressed one needs no unpacking)",
                        stream->path);
     }
     stream->file_size = about.st_size;
@@ -195,7 +283,8 @@ static cb_status open_file(cb_stream *stream) {
         return unreadable(stream);
     }
     stream->packing = packing_of(magic);
-    return stream->packing == PLAIN ? CB_OK : start_unpacking(stream);
+    CB_TRY(stream->packing == PLAIN ? CB_OK : start_unpacking(stream));
+    return stream->packing == ZIP ? list_members(stream) : CB_OK;
 }
 
 cb_status cb_stream_open(cb_context *context, const char *path, cb_stream **stream) {
@@ -219,18 +308,35 @@ void cb_stream_close(cb_stream **stream) {
         if ((*stream)->file >= 0) {
             close((*stream)->file);
         }
+        cb_pool_release(&(*stream)->pool);
         free(*stream);
         *stream = NULL;
     }
 }
 
+cb_names cb_stream_members(const cb_stream *stream) {
+    return (cb_names){stream->members, stream->member_count};
+}
+
+cb_status cb_stream_enter(cb_stream *stream, size_t member) {
+    const size_t present = stream->member;
+    stream->member = member;
+    stream->position = 0;
+    return member > present ? advance(stream, member - present) : start_unpacking(stream);
+}
+
 const char *cb_stream_compression(const cb_stream *stream) {
-    static const char *const names[] = {[GZIP] = "gzip", [BZIP2] = "bzip2", [XZ] = "xz"};
+    static const char *const names[] = {
+        [GZIP] = "gzip", [BZIP2] = "bzip2", [XZ] = "xz", [ZSTD] = "zstd", [ZIP] = "zip"};
     return names[stream->packing];
 }
 
 int64_t cb_stream_size(const cb_stream *stream) {
     return stream->packing == PLAIN ? stream->file_size : -1;
+}
+
+int64_t cb_stream_length(const cb_stream *stream) {
+    return stream->entry != NULL ? archive_entry_size(stream->entry) : cb_stream_size(stream);
 }
 
 int64_t cb_stream_tell(const cb_stream *stream) {

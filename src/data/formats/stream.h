@@ -1,9 +1,11 @@
-/* The bytes of a regular file, unpacked if it is gzip, bzip2 or xz. Joined streams read as one, and
- * a damaged one is an error. Nothing here is collective, and every failure names the file. */
+/* The bytes of a regular file, unpacked if it is gzip, bzip2, xz or zstd. Joined streams read as
+ * one, and a damaged one is an error. A zip archive gives one of its members, at first the first.
+ * Nothing here is collective, and every failure names the file. */
 #ifndef CB_DATA_FORMATS_STREAM_H
 #define CB_DATA_FORMATS_STREAM_H
 
 #include "base/context.h"
+#include "data/options.h"
 
 typedef struct cb_stream cb_stream;
 
@@ -13,11 +15,20 @@ cb_status cb_stream_open(cb_context *context, const char *path, cb_stream **stre
 /* Harmless on NULL. */
 void cb_stream_close(cb_stream **stream);
 
-/* "gzip", "bzip2", "xz", or NULL for a plain file. */
+/* The files in a zip archive, less hidden ones; none in any other stream. */
+cb_names cb_stream_members(const cb_stream *stream);
+
+/* Goes to the start of one of those. */
+cb_status cb_stream_enter(cb_stream *stream, size_t member);
+
+/* "gzip", "bzip2", "xz", "zstd", "zip", or NULL for a plain file. */
 const char *cb_stream_compression(const cb_stream *stream);
 
 /* The length of a plain file; -1 for a compressed one. */
 int64_t cb_stream_size(const cb_stream *stream);
+
+/* The same, but for a zip archive the length of the present member. */
+int64_t cb_stream_length(const cb_stream *stream);
 
 /* The offset of the next byte to be read, counted in unpacked bytes. */
 int64_t cb_stream_tell(const cb_stream *stream);
