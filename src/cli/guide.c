@@ -15,7 +15,7 @@ const cb_paragraph cb_exit_status_guide[] = {
 const cb_paragraph cb_value_guide[] = {
     {"DATA",
      "Files, recognised by content and stacked in the order given: delimited text, .npy, IDX, "
-     "HDF5, MATLAB v7.3, LIBSVM or MatrixMarket. Or one generator, such as "
+     ".npz, safetensors, HDF5, MATLAB v7.3, LIBSVM or MatrixMarket. Or one generator, such as "
      "gaussian:rows=100000,columns=256,decay=1; the others are sphere: and student: (with dof=), "
      "and each takes spectrum=FILE, noise=, signal= and seed=. For stats and predict, "
      "gaussian:rows=inf is "

@@ -70,7 +70,9 @@ def sparse_files(matrix):
     for kind in kinds[:2]:
         parts = {key: getattr(kind, key) for key in ("data", "indices", "indptr", "shape")}
         files.append(saved(np.savez, **parts))
-        files += [as_group(kind, *form) for form in [("anndata", "a/b"), ("h5sparse", "/"), ("", "m")]]
+        files += [
+            as_group(kind, *form) for form in [("anndata", "a/b"), ("h5sparse", "/"), ("", "m")]
+        ]
     return files
 
 
@@ -101,14 +103,21 @@ def test_a_sparse_row_longer_than_a_chunk_of_entries(tmp_path):
 
 def test_tables_and_arrays_in_any_container(tmp_path):
     table = TABLE.encode()
-    from_macos = {"d/": "", "__MACOSX/d/._größe.csv": "\0\5", "d/größe.csv": TABLE, ".DS_Store": "x"}
+    from_macos = {
+        "d/": "",
+        "__MACOSX/d/._größe.csv": "\0\5",
+        "d/größe.csv": TABLE,
+        ".DS_Store": "x",
+    }
     files = [
         saved(write_zip, {"a.csv": TABLE}, zipfile.ZIP_STORED),
         saved(write_zip, from_macos),
         pack_zstd(table[:99]) + pack_zstd(table[99:]),
         pack_zstd(saved(np.save, X)),
         saved(np.savez, X),
-        saved(np.savez_compressed, n=3, names=["a", "b"], größe=np.asfortranarray(X), ids=range(12)),
+        saved(
+            np.savez_compressed, n=3, names=["a", "b"], größe=np.asfortranarray(X), ids=range(12)
+        ),
         gzip.compress(safetensors_bytes(y=("F64", Y), x=("F64", X), z=("F64", Y))),
     ]
     assert_reads_as(tmp_path, written(tmp_path, files), np.tile(X, (len(files), 1)))
@@ -116,8 +125,12 @@ def test_tables_and_arrays_in_any_container(tmp_path):
 
 def test_every_type_of_tensor(tmp_path):
     small = np.random.default_rng(3).integers(0, 100, (5, 2, 3))
-    arrays = {f"{code.upper()}{8 * size}": (small - 50 * (code != "u")).astype(f"<{code}{size}")
-              for code in "uif" for size in (1, 2, 4, 8) if (code, size) != ("f", 1)}
+    arrays = {
+        f"{code.upper()}{8 * size}": (small - 50 * (code != "u")).astype(f"<{code}{size}")
+        for code in "uif"
+        for size in (1, 2, 4, 8)
+        if (code, size) != ("f", 1)
+    }
     arrays["BOOL"] = small > 50
     files = [safetensors_bytes(x=tensor) for tensor in arrays.items()]
     halves = ((small / -7).astype("f4").view("u4") >> 16).astype("<u2")

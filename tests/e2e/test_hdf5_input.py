@@ -55,8 +55,12 @@ def test_a_pandas_store_is_converted_unless_it_is_a_plain_matrix(tmp_path):
 
 def test_netcdf_values_are_unpacked_and_its_gaps_are_missing(tmp_path):
     variables = [  # the type, the attributes, what marks a gap, and the values that are meant
-        ("i2", {"scale_factor": [0.01], "add_offset": [280], "_FillValue": [-999]}, -999,
-         COUNTS * 0.01 + 280),
+        (
+            "i2",
+            {"scale_factor": [0.01], "add_offset": [280], "_FillValue": [-999]},
+            -999,
+            COUNTS * 0.01 + 280,
+        ),
         ("i1", {"_Unsigned": "true", "_FillValue": -128}, -128, COUNTS % 256),
         ("u1", {"_FillValue": 128}, 128, COUNTS % 256),
         ("f4", {"_FillValue": np.nan, "missing_value": [-1e20, 1e20]}, 1e20, COUNTS),

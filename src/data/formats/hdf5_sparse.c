@@ -19,6 +19,7 @@ const char *cb_hdf5_inspect_parts(hid_t group, cb_variable *variable) {
             if (kind != NULL || vector.extents.count != 1) {
                 return "a sparse matrix that is damaged or not made of real numbers";
             }
+            variable->number = part == CB_VALUES ? vector.number : variable->number;
             variable->sparse.lengths[part] = (int64_t)vector.extents.sizes[0];
         }
     }

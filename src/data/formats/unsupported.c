@@ -139,7 +139,7 @@ int64_t cb_octave_rows(const cb_source *source, const char *head) {
 }
 
 cb_status cb_refuse_octave(cb_context *context, const cb_source *source) {
-    return refuse(context, source, "one of Octave's text saves, of more than a full matrix",
+    return refuse(context, source, "one of Octave's text saves, other than of one full matrix",
                   FROM_OCTAVE);
 }
 
