@@ -12,6 +12,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from critbatch.errors import warn
 from critbatch.heaps import heaps_are_sound
 from critbatch.node import Node, Scalar
 
@@ -27,6 +28,10 @@ AnyPath = str | os.PathLike[str]
 
 class ArchiveError(ValueError):
     """A file is missing, damaged, not a critbatch archive, or of a newer format."""
+
+
+class ForeignFile(ArchiveError):
+    """It is there, and was never an archive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +61,22 @@ class Archive:
         return self.root.child("machine")
 
 
-def read_archives(paths: Iterable[AnyPath]) -> list[Archive]:
+def read_archives(paths: Iterable[AnyPath], skip_foreign: bool = False) -> list[Archive]:
     """A file that is named twice is read once."""
     unique: dict[str, str] = {}
     for each in paths:
         unique.setdefault(os.path.realpath(each), os.fspath(each))
-    given = list(unique.values())
+    roots = {}
+    for path in unique.values():
+        try:
+            roots[path] = _read(path)
+        except ForeignFile as error:
+            if not skip_foreign:
+                raise
+            warn(f"skipped {error}")
     return [
-        Archive(_clean(path), _clean(name), _read(path))
-        for path, name in zip(given, _short_names(given), strict=True)
+        Archive(_clean(path), _clean(name), roots[path])
+        for path, name in zip(roots, _short_names(list(roots)), strict=True)
     ]
 
 
@@ -100,15 +112,15 @@ def _read(path: str) -> Node:
 
 def _check_file(path: str) -> None:
     if not stat.S_ISREG(os.stat(path).st_mode):
-        raise ArchiveError(f"{path}: not a file; name the archives that `critbatch -o` wrote")
+        raise ForeignFile(f"{path}: not a file; name the archives that `critbatch -o` wrote")
     open(path, "rb").close()  # says plainly that it may not be read, which HDF5 does not
     if not h5py.is_hdf5(path):
-        raise ArchiveError(f"{path}: not a critbatch archive (it is not an HDF5 file)")
+        raise ForeignFile(f"{path}: not a critbatch archive (it is not an HDF5 file)")
 
 
 def _check_format(path: str, root: Node) -> None:
     if root.text("format") != "critbatch":
-        raise ArchiveError(f"{path}: an HDF5 file, but not a critbatch archive")
+        raise ForeignFile(f"{path}: an HDF5 file, but not a critbatch archive")
     version = root.number("format_version")
     if version > FORMAT_VERSION:
         raise ArchiveError(

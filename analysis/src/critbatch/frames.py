@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from critbatch.archive import CURVES, METRICS, AnyPath, Archive, read_archives
+from critbatch.frame_columns import COLUMNS, ORIGIN
 from critbatch.methods import method_of, rows_along, rows_to_target
 from critbatch.models import Model, models_of
 from critbatch.node import Array, Node, Scalar
@@ -42,10 +43,10 @@ class Tables(dict[str, pd.DataFrame]):
         return models[run]
 
 
-def load(*paths: AnyPath | Iterable[AnyPath]) -> Tables:
+def load(*paths: AnyPath | Iterable[AnyPath], skip_foreign: bool = False) -> Tables:
     """The tables of one archive, or of several stacked, by name.
 
-    Every table is always there, and is empty where no archive has its part:
+    Every table is always there with its main columns, and is empty where no archive has its part:
 
         archives, warnings, columns, stats, eigenvalues, solution, batches, runs, trajectories,
         repeats, sweeps, sweep_points, scale, scale_points, scale_weak_points, plan, plan_choices,
@@ -57,7 +58,8 @@ def load(*paths: AnyPath | Iterable[AnyPath]) -> Tables:
     and plans have `method`; `stats` and `batches` are about plain SGD. The method `model` of the
     result gives trained weights as arrays.
 
-    Raises ArchiveError for a file that is missing, damaged, foreign or of a newer format.
+    Raises ArchiveError for a file that is missing, damaged, foreign or of a newer format. With
+    `skip_foreign`, what is no archive at all is passed over with a warning.
     """
     listed = [
         path
@@ -66,7 +68,10 @@ def load(*paths: AnyPath | Iterable[AnyPath]) -> Tables:
     ]
     if not listed:
         raise ValueError("load() needs the path of at least one archive")
-    archives = read_archives(listed)
+    return tables_of(read_archives(listed, skip_foreign))
+
+
+def tables_of(archives: Sequence[Archive]) -> Tables:
     tables = Tables({name: frame(archives, name) for name in TABLES})
     tables._models = {archive.path: dict(models_of(archive.root)) for archive in archives}
     return tables
@@ -80,16 +85,18 @@ def frame(archives: Sequence[Archive], name: str) -> pd.DataFrame:
         for archive, origin in zip(archives, origins, strict=True)
         for part in TABLES[name](archive.root)
     ]
-    first = list(dict.fromkeys(key for origin in origins for key in origin))
+    first = [*ORIGIN, *(key for origin in origins for key in origin)]
+    promised = COLUMNS[name].split()
     if not parts:
-        return pd.DataFrame(columns=first)
+        return pd.DataFrame(columns=list(dict.fromkeys([*first, *promised])))
     if any(isinstance(value, np.ndarray) for value in parts[0].values()):
         stacked = pd.concat([pd.DataFrame(part) for part in parts], ignore_index=True)
     else:
         stacked = pd.DataFrame(parts)
     keys = dict.fromkeys([*first, *stacked.columns])
     # These come last, so that the columns of a released archive keep their places.
-    return stacked.reindex(columns=sorted(keys, key=lambda key: key in ("predictor", "epochs")))
+    ordered = sorted(keys, key=lambda key: key in ("predictor", "epochs"))
+    return stacked.reindex(columns=list(dict.fromkeys([*ordered, *promised])))
 
 
 def _origin(archive: Archive) -> dict[str, Scalar]:

@@ -222,11 +222,15 @@ class Plot:
             **style,
         )
 
-    def save(self, folder: Path) -> Path:
-        """Writes NAME.png, whose path is returned, and NAME.pdf."""
+    def finish(self) -> None:
+        """Lays the figure out, once all is drawn."""
         self._place_ticks()
         self._lay_out()
         self._draw_epochs()
+
+    def save(self, folder: Path) -> Path:
+        """Finishes it, and writes NAME.png, whose path is returned, and NAME.pdf."""
+        self.finish()
         path = folder / f"{self.name}.png"
         _write_png(self.figure, path)
         metadata = {"Title": self.title, "CreationDate": None}

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from critbatch import __version__, words
 from critbatch.archive import Archive, ArchiveError, read_archives
+from critbatch.errors import BAD_INPUT, INTERRUPTED, MACHINE_FAILED
 from critbatch.report.page import write_report
 
 PROGRAM = "critbatch-report"
-MACHINE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 # Lists the files of the last report, so that the next can remove them and none of the user's.
@@ -24,7 +24,7 @@ MANIFEST = ".critbatch-report"
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        _publish(read_archives(options.archives), options.output)
+        publish(read_archives(options.archives), options.output)
     except ArchiveError as error:
         return _fail(str(error), BAD_INPUT)
     except OSError as error:
@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _publish(archives: list[Archive], folder: Path) -> None:
+def publish(archives: list[Archive], folder: Path) -> None:
     """Makes the report out of sight, so that a failure leaves the earlier one as it was."""
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError("it is a file, and -o takes a folder")

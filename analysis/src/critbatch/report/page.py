@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import jinja2
 from critbatch import __version__, words
 from critbatch.archive import Archive
 from critbatch.methods import PLAIN
+from critbatch.plot import Plot
 from critbatch.report import tables
 from critbatch.report.answer import Answer, answer, fits_of, main_goal, overview
 from critbatch.report.export import write_tables
@@ -60,9 +61,10 @@ def write_report(archives: Sequence[Archive], folder: Path) -> None:
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
-def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
+def topics_of(system: System, series: list[Series]) -> dict[str, Iterable[Plot]]:
+    """A system's figures, by heading."""
     plain = fits_of(series, PLAIN, main_goal(system, series))
-    topics = {
+    return {
         "What a larger batch buys": [
             *batches.figures(system, series),
             *batches.trade_offs(system, series),
@@ -73,6 +75,10 @@ def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
         "The noise scale": noise.figures(system, series),
         "Trajectories": trajectories.figures(system, series),
     }
+
+
+def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
+    topics = topics_of(system, series)
     pictures = {topic: gallery.add(plots, system.letter) for topic, plots in topics.items()}
     return Chapter(
         system,

@@ -1,0 +1,101 @@
+"""Grids of cells that do not say where their names are: xlsx sheets and delimited text."""
+
+from __future__ import annotations
+
+import contextlib
+import zipfile
+
+import pandas as pd
+
+from critbatch.convert.cells import LIST, is_number
+from critbatch.convert.request import Request
+from critbatch.convert.table import Table, library
+from critbatch.errors import Error, warn
+
+MISSING = ["?", ".", "None", "#DIV/0!"]  # beside pandas' own
+DELIMITERS = "\t;|,"  # the comma last, since the lists have their own
+TOTALS = ("total", "grand total", "sum", "mean", "average")
+MOST_XLSX_BYTES = 4 << 30
+LINES_TRIED = 20
+
+
+def read_xlsx(request: Request) -> Table:
+    library("openpyxl", f"reading {request.path}")
+    with request.open() as file:
+        with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_XLSX_BYTES:
+                raise Error(f"{request.path} unpacks to more than 4 GiB, the limit for a workbook")
+        with pd.ExcelFile(file, engine="openpyxl") as book:
+            names = [str(name) for name in book.sheet_names]
+            filled = [name for name in names if any(any(row) for row in book.book[name].values)]
+            grid = pd.read_excel(
+                book,
+                request.choose("sheet", names, filled),
+                header=None,
+                dtype=object,
+                na_values=MISSING,
+                skiprows=request.skip_lines,
+            )
+    return _table(request.path, grid)
+
+
+def read_text(request: Request) -> Table:
+    def grid(delimiter: str, rows: int | None) -> pd.DataFrame:
+        with request.open() as file:
+            return pd.read_csv(
+                file,
+                sep=delimiter,
+                header=None,
+                dtype=object,
+                na_values=MISSING,
+                skiprows=request.skip_lines,
+                nrows=rows,
+                skipinitialspace=True,
+                encoding_errors="replace",
+            )
+
+    def parts_the_lines(delimiter: str) -> bool:
+        with contextlib.suppress(pd.errors.ParserError):
+            return bool(grid(delimiter, LINES_TRIED).notna().sum(axis=1).median() > 1)
+        return False
+
+    return _table(request.path, grid(next(filter(parts_the_lines, DELIMITERS), ","), None))
+
+
+def _is_value(cell: object) -> bool:
+    return not isinstance(cell, str) or is_number(cell) or LIST.match(cell) is not None
+
+
+def _is_header(grid: pd.DataFrame) -> bool:
+    """It has only words, or a word above values, or the numbers that pandas gives for names."""
+    first, below = grid.iloc[0].dropna(), grid.iloc[1 : LINES_TRIED + 1]
+    words = [j for j, cell in first.items() if not _is_value(cell)]
+    is_counting = list(map(str, first)) == [str(j) for j in range(max(2, len(first)))]
+    above_values = any(
+        len(cells := below[j].dropna()) and all(map(_is_value, cells)) for j in words
+    )
+    return len(words) == len(first) or above_values or is_counting
+
+
+def _table(path: str, grid: pd.DataFrame) -> Table:
+    grid = grid.dropna(how="all")
+    if grid.empty:
+        raise Error(f"{path} has no rows")
+    filled = grid.notna().sum(axis=1)
+    while len(grid) > 1 and filled.iloc[0] == 1 and filled.median() > 2:
+        if _is_value(title := grid.iloc[0].dropna().iloc[0]):
+            break
+        warn(f"{path}: '{title[:40]}' is taken for a title, and skipped")
+        grid, filled = grid.iloc[1:], filled.iloc[1:]
+    label = grid.iloc[-1].dropna().iloc[0]
+    if str(label).lower().strip(" :") in TOTALS and (grid.iloc[:-1] != label).all(axis=None):
+        warn(f"{path}: the last row is labelled '{label}', and is skipped")
+        grid = grid.iloc[:-1]
+    spare = {j for j, is_empty in enumerate(grid.isna().all()) if is_empty}
+    if not _is_header(grid):
+        return Table(path, grid, is_named=False, spare=frozenset(spare))
+    names = ["" if pd.isna(cell) else str(cell).strip() for cell in grid.iloc[0]]
+    if names[0] == "" and 0 not in spare:
+        warn(f"{path}: column 1 has no name, so it is taken for the index and left out")
+        spare.add(0)
+    return Table(path, grid.iloc[1:].set_axis(names, axis=1), spare=frozenset(spare))
