@@ -15,7 +15,7 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # Less the scripts that build, since they need the sources.
 install(DIRECTORY jobs DESTINATION ${CMAKE_INSTALL_DATADIR}/critbatch USE_SOURCE_PERMISSIONS
-        REGEX "/jobs/(quickstart|simulate|clusters|lib/setup\\.sh)$" EXCLUDE)
+        REGEX "/jobs/(quickstart|simulate|clusters|lib/(setup|convert)\\.sh)$" EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/critbatch)
 install(TARGETS critbatch EXPORT critbatchTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# For the quickstart, after setup.sh: converts the data, if the program says that it must be.
+
+# shellcheck source=jobs/lib/arguments.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/arguments.sh"
+
+# The options that critbatch-convert takes in, and gives back as they are after the conversion.
+data_options=(--dataset --y-column --y-file --y-dataset --drop-columns --encode --skip-lines
+    --one-hot --planted --test --test-dataset --test-y-file --test-y-dataset)
+
+# The shortest scale is the quickest command that reads the data: it computes no stats.
+needs_conversion() {
+    local refusal
+    [[ -f ${operands[0]} ]] || return 1
+    options_for scale --method --time-limit
+    ! refusal=$("$program" scale "${selected[@]}" --ranks 1 --batch 1 --steps 1 --repeats 1 \
+        -- "${operands[@]}" 2>&1 >/dev/null) && [[ $refusal == *critbatch-convert* ]]
+}
+
+provide_converter() {
+    local venv=$build_dir/venv package=$source_dir/analysis mark
+    mark=$(mark_of "$venv" "$package/pyproject.toml")-convert
+    [[ ! -f $mark ]] || return 0
+    say "installing with pip into $venv: the libraries of critbatch-convert"
+    if logged pip "$venv/bin/python" -m pip install --prefer-binary --editable "${package}[convert]"; then
+        touch -- "$mark"
+    else
+        say "warning: pip could not install them, and most formats need one"
+    fi
+}
+
+# convert_data OUTPUT: once read_arguments has been called. Leaves the arguments naming OUTPUT.
+convert_data() {
+    local i name taken=() others=() converted
+    for i in "${!option_names[@]}"; do
+        name=${option_names[i]}
+        if [[ " ${data_options[*]} " == *" $name "* ]]; then
+            taken+=("$name${takes_value[$name]:+=${option_values[i]}}")
+        else
+            others+=("$name${takes_value[$name]:+=${option_values[i]}}")
+        fi
+    done
+    provide_converter
+    local command=(critbatch-convert "${taken[@]}" -o "$1" -- "${operands[@]}")
+    say "$(quoted "${command[@]}")"
+    mapfile -d '' converted < <("${command[0]}" --null "${command[@]:1}")
+    wait $! || exit
+    operands=() option_names=() option_values=()
+    read_arguments -- "${others[@]}" "${converted[@]}"
+}
