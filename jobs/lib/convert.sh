@@ -18,15 +18,11 @@ needs_conversion() {
 }
 
 provide_converter() {
-    local venv=$build_dir/venv package=$source_dir/analysis mark
-    mark=$(mark_of "$venv" "$package/pyproject.toml")-convert
-    [[ ! -f $mark ]] || return 0
-    say "installing with pip into $venv: the libraries of critbatch-convert"
-    if logged pip "$venv/bin/python" -m pip install --prefer-binary --editable "${package}[convert]"; then
-        touch -- "$mark"
-    else
+    local python=$build_dir/venv/bin/python
+    ! "$python" -c 'import arff, openpyxl, pyarrow, scipy' 2>/dev/null || return 0
+    say "installing with pip into $build_dir/venv: the libraries of critbatch-convert"
+    logged pip "$python" -m pip install --prefer-binary --editable "$source_dir/analysis[convert]" ||
         say "warning: pip could not install them, and most formats need one"
-    fi
 }
 
 # convert_data OUTPUT: once read_arguments has been called. Leaves the arguments naming OUTPUT.

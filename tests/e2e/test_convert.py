@@ -226,7 +226,8 @@ def test_sheets_titles_totals_and_no_header(convert, refusal):
     with pd.ExcelWriter("t.xlsx") as book:
         pd.DataFrame(X).to_excel(book, sheet_name="bare", header=False, index=False, startcol=1)
         pd.DataFrame(X).to_excel(book, sheet_name="numbered", index=False)
-        rows = [["Sales"], [], ["who", 2019, 2020], ["a", 1, 2], ["b", 3, "4"], ["Total", 4, 6]]
+        rows = [["Sales", None, None], [None] * 3, ["who", 2019, 2020], ["a", 1, 2], ["b", 3, "4"]]
+        rows.append(["Total", 4, 6])
         pd.DataFrame(rows).to_excel(book, sheet_name="report", header=False, index=False)
     assert "among bare, numbered, report" in refusal("t.xlsx")
     for sheet in ("bare", "numbered"):

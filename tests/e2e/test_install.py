@@ -1,5 +1,6 @@
 """What is installed and packaged works with no checkout or build folder behind it."""
 
+import os
 import re
 import shlex
 import shutil
@@ -142,20 +143,41 @@ def test_the_source_archive_has_the_sources_alone(tmp_path):
         assert names >= set(shell("git", "ls-files", cwd=ROOT).stdout.splitlines())
 
 
-def test_the_wheel_writes_a_report(tmp_path):
+def from_a_wheel(source):
     pytest.importorskip("build")
-    leftovers = shutil.ignore_patterns("build", "*.egg-info", ".*_cache")
-    source = shutil.copytree(ROOT / "analysis", tmp_path / "source", ignore=leftovers)
-    shell(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source)
+    shell(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", source.parent, source)
     shutil.rmtree(source)
-    (wheel,) = tmp_path.glob("*.whl")
+    (wheel,) = source.parent.glob("*.whl")
     assert f"critbatch {wheel.name.split('-')[1]}" in call("--version").stdout
+    return wheel
 
+
+def from_git(source):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    git = ["git", "-C", source.parent, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=All"]):
+        shell(*git, *words)
+    return f"git+{source.parent.as_uri()}#subdirectory=analysis"
+
+
+@pytest.mark.parametrize("packaged", [from_a_wheel, from_git])
+def test_the_installed_package_finds_the_program_and_has_its_commands(prefix, tmp_path, packaged):
+    leftovers = shutil.ignore_patterns("build", "*.egg-info", ".*_cache")
+    source = shutil.copytree(ROOT / "analysis", tmp_path / "a" / "analysis", ignore=leftovers)
     site = tmp_path / "site"
-    shell(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "-t", site, wheel)
-    call("run", SMALL, "--batch=4", "--steps=5", "-o", tmp_path / "run.h5")
-    options = {"cwd": tmp_path, "env": {"PYTHONPATH": site}}
-    found = shell(sys.executable, "-c", "import critbatch; print(critbatch.__file__)", **options)
-    assert found.stdout.startswith(str(site))
-    shell(site / "bin" / "critbatch-report", "run.h5", "-o", "report", **options)
-    assert (tmp_path / "report" / "index.html").stat().st_size > 0
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    shell(sys.executable, "-m", "pip", "install", *offline, "-t", site, packaged(source))
+
+    path = f"{prefix / 'bin'}:{os.environ['PATH']}"
+    options = {"cwd": tmp_path, "env": {"PYTHONPATH": site, "PATH": path, "CRITBATCH": ""}}
+    code = "import critbatch as c; c.stats([[3, 4]]).save('a.h5'); print(c.__file__)"
+    assert shell(sys.executable, "-c", code, **options).stdout.startswith(str(site))
+    assert result("show", tmp_path / "a.h5")["stats"]["mean_norm2"] == 25
+    if packaged is from_a_wheel:
+        shell(site / "bin" / "critbatch-report", "a.h5", "-o", "report", **options)
+        assert (tmp_path / "report" / "index.html").stat().st_size > 0
+    else:
+        (tmp_path / "t.csv").write_text("[3 4]\n")
+        done = shell(site / "bin" / "critbatch-convert", "t.csv", "-o", "my.h5", **options)
+        assert done.stdout == "my.h5 --dataset X\n"

@@ -6,9 +6,10 @@ import signal
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from support.program import PROGRAM, ROOT, result
+from support.program import BUILD, PROGRAM, ROOT, result
 from support.scripts import MPI_ENVIRONMENT, shell
 from support.slurm import wait_for
 
@@ -114,3 +115,18 @@ def test_set_up_names_what_is_missing(tmp_path, script):
     for word in ("cmake is not on PATH", "mpirun is not on PATH", "libhdf5-dev", "micromamba"):
         assert word in message
     assert "slurm" not in message
+
+
+def test_the_quickstart_converts_a_file_that_needs_it(tmp_path):
+    if not (BUILD / "venv" / "bin" / "critbatch-convert").exists():
+        pytest.skip("the build folder has no Python environment")
+    x = np.random.default_rng(0).normal(size=(60, 3))
+    data = tmp_path / "it's $(touch run) *.parquet"
+    pd.DataFrame({"e": list(x), "y; z": x.sum(axis=1), "note": "a"}).to_parquet(data)
+    words = [data, "--y-column", "y; z", "--drop-columns=note", "--center", "--batch=4", "--ranks=1"]
+    ready = {"CRITBATCH_BUILD": BUILD, "CRITBATCH_INSTALL": "none", "CRITBATCH_CMAKE_OPTIONS": ""}
+    shell(JOBS / "quickstart", *words, "-o", "a study", cwd=tmp_path, env=ready)
+    sweep = result("show", tmp_path / "a study" / "sweep.h5")
+    assert sweep["stats"]["solution"] == pytest.approx([1, 1, 1])
+    assert sweep["data"]["column_means"] == pytest.approx(x.mean(axis=0))
+    assert sorted(tmp_path.iterdir()) == [tmp_path / "a study", data]

@@ -1,12 +1,16 @@
 """critbatch.load against the JSON of the command that wrote the archive."""
 
+import re
+from pathlib import Path
+
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 
 import critbatch
 from support.datasets import saved
-from support.program import result
+from support.program import ROOT, result
 from support.studies import COLUMN_NAMES, NOISY, PLANTED, TAG, shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
@@ -98,3 +102,35 @@ def test_refusals_are_exceptions_that_name_the_file(tmp_path):
         critbatch.load(tmp_path / "absent.h5")
     with pytest.raises(ValueError, match="at least one"):
         critbatch.load([])
+
+
+def test_foreign_files_are_passed_over_on_request_but_damaged_ones_are_not(studies, tmp_path):
+    (tmp_path / "notes.txt").write_text("no archive")
+    h5py.File(tmp_path / "data.h5", "w").close()
+    foreign = [tmp_path / "notes.txt", tmp_path / "data.h5", tmp_path]
+    with pytest.raises(critbatch.ArchiveError, match="not a critbatch archive"):
+        critbatch.load(foreign)
+    with pytest.warns(critbatch.Warning) as caught:
+        tables = critbatch.load(foreign, studies.path("stats"), skip_foreign=True)
+    assert [str(each.message).split(":")[0] for each in caught] == [f"skipped {p}" for p in foreign]
+    assert list(tables["archives"]["command"]) == ["stats"]
+
+    (tmp_path / "cut.h5").write_bytes(Path(studies.path("stats")).read_bytes()[:3000])
+    with pytest.raises(critbatch.ArchiveError, match="damaged"):
+        critbatch.load(tmp_path / "cut.h5", skip_foreign=True)
+
+
+@pytest.mark.filterwarnings("ignore::critbatch.Warning")
+def test_every_frame_has_the_columns_of_the_manual(studies, tmp_path):
+    table = (ROOT / "docs" / "report.md").read_text().split("| frame |")[1].split("\n\n")[0]
+    documented = {
+        name: set(re.findall(r"`([a-z_0-9]+)`", columns)) - {"plan_choices", "plan_grid"}
+        for _, names, _, columns, _ in (line.split("|") for line in table.splitlines()[2:])
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    result("stats", *saved(tmp_path, np.eye(3), np.ones(3)), "-o", tmp_path / "unnamed.h5")
+    for path in (tmp_path / "unnamed.h5", tmp_path / "x.npy", *map(studies.path, ("run", "plan"))):
+        tables = critbatch.load(path, skip_foreign=True)
+        assert tables.keys() == documented.keys()
+        for name, columns in documented.items():
+            assert columns | {"archive", "command", "status", "source"} <= set(tables[name]), name

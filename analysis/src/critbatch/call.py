@@ -81,7 +81,7 @@ class Call:
             if not isinstance(source, Result):
                 operands.append(os.fspath(source))
                 continue
-            for part in source._parts:
+            for part in source._parts[:2]:  # a study's plan only repeats its first two
                 is_temporary |= part.has_temporary_data
                 operands.append(f"{self._hidden}{len(operands) + 1}-{part.file}")
                 Path(operands[-1]).write_bytes(part.content)

@@ -6,6 +6,7 @@ target_sources(critbatch_core PRIVATE
   hdf5.c
   hdf5_dataset.c
   hdf5_file.c
+  hdf5_names.c
   hdf5_sparse.c
   hdf5_storage.c
   idx.c

@@ -155,6 +155,7 @@ static cb_status take_object(cb_context *context, hid_t file, hid_t object, arra
     cb_text_append(source->note, CB_NOTE_SIZE, "%s%s, ", variable->parts != NULL ? "sparse " : "",
                    cb_number_name(variable->number).text);
     cb_extents_append(source->note, CB_NOTE_SIZE, &variable->extents);
+    CB_TRY(cb_hdf5_find_names(context, source, object));
     if (variable->parts != NULL) {
         return cb_hdf5_open_sparse(context, source, object);
     }

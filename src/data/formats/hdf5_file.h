@@ -77,6 +77,9 @@ cb_status cb_hdf5_read_dense(cb_context *context, const cb_source *source, hid_t
  * of parts that were never written. */
 cb_status cb_hdf5_check(cb_context *context, const cb_source *source, hid_t dataset);
 
+/* In hdf5_names.c. Gives the source the names that its dataset or sparse group has, if any. */
+cb_status cb_hdf5_find_names(cb_context *context, cb_source *source, hid_t object);
+
 /* In hdf5_sparse.c. */
 
 /* Sets the type and the lengths of a variable that has its `parts`. Returns as `inspect` does. */

@@ -11,22 +11,22 @@ import pandas as pd
 from critbatch.convert.request import Request
 from critbatch.convert.table import Table, library
 
-DECLARATION = r"""(?im)^\s*(@attribute)\s+("[^"\n]*"|'[^'\n]*'|[^\s{]+)\s*"""
+DECLARATION = r"""(?im)^[ \t]*(@attribute)\s+("[^"\n]*"|'[^'\n]*'|[^\s{]+)[ \t]*"""
 
 
 def read_arff(request: Request) -> Table:
     arff = library("arff", f"reading {request.path}")
     with request.open() as file:
         text = file.read().decode("utf-8-sig", "replace")
-    header, rows = re.split(r"(?im)^\s*@data\b", text, maxsplit=1)
+    header, rows = re.split(r"(?im)^[ \t]*@data\b", text, maxsplit=1)
     # Weka keeps the fraction of an "integer", which the library cuts off. Nor does it know dates.
     header = re.sub(DECLARATION + r"(integer|real|numeric)\b.*", r"\1 \2 numeric", header)
     header = re.sub(DECLARATION + r"date\b.*", r"\1 \2 string", header)
     header = re.sub(
-        r"(?im)^\s*@relation\s.*", "@relation r", re.sub(DECLARATION, r"\1 \2 ", header)
+        r"(?im)^[ \t]*@relation\s.*", "@relation r", re.sub(DECLARATION, r"\1 \2 ", header)
     )
     is_sparse = re.match(r"(\s|%.*)*\{", rows) is not None
-    saved = arff.loads(f"{header}\n@data{rows}", return_type=arff.LOD if is_sparse else arff.DENSE)
+    saved = arff.loads(f"{header}@data{rows}", return_type=arff.LOD if is_sparse else arff.DENSE)
     names, kinds = zip(*saved["attributes"], strict=True)
     if is_sparse:
         frame = _sparse_frame(saved["data"], kinds)

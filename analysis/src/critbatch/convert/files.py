@@ -57,6 +57,9 @@ def read(request: Request) -> Table | Matrix:
             "v7.3, ARFF, xlsx, a pandas HDF store, or a text table"
         )
     name, reader = found
+    if request.dataset is not None and reader not in (read_matlab, read_store, read_xlsx):
+        option = "--y-dataset" if request.is_y else "--dataset"
+        raise Error(f"{option} is for a file of several arrays or sheets, and {path} is {name}")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # of styles and the like

@@ -56,7 +56,7 @@ def hand_over(
     for role, each in places.items():
         options |= zip(ROLES[role], (each.paths, each.dataset), strict=True)
     _leave_out_what_is_implied(places, options)
-    return options.pop("operands"), given(options)
+    return options.pop("operands", []), given(options)
 
 
 def _is_paths(data: object, kinds: Any = str | os.PathLike) -> bool:  # noqa: ANN401

@@ -15,6 +15,7 @@ from critbatch.errors import Error, warn
 MISSING = ["?", ".", "None", "#DIV/0!"]  # beside pandas' own
 DELIMITERS = "\t;|,"  # the comma last, since the lists have their own
 TOTALS = ("total", "grand total", "sum", "mean", "average")
+YEARS = range(1800, 2200)
 MOST_XLSX_BYTES = 4 << 30
 LINES_TRIED = 20
 
@@ -66,15 +67,21 @@ def _is_value(cell: object) -> bool:
     return not isinstance(cell, str) or is_number(cell) or LIST.match(cell) is not None
 
 
-def _is_header(grid: pd.DataFrame) -> bool:
-    """It has only words, or a word above values, or the numbers that pandas gives for names."""
-    first, below = grid.iloc[0].dropna(), grid.iloc[1 : LINES_TRIED + 1]
+def _is_header(path: str, grid: pd.DataFrame) -> bool:
+    """Of the first row. Warns where that took judgement."""
+    first, below = grid.iloc[0].dropna(), grid.iloc[1:]
     words = [j for j, cell in first.items() if not _is_value(cell)]
-    is_counting = list(map(str, first)) == [str(j) for j in range(max(2, len(first)))]
-    above_values = any(
-        len(cells := below[j].dropna()) and all(map(_is_value, cells)) for j in words
-    )
-    return len(words) == len(first) or above_values or is_counting
+    samples = (below[j].dropna().head(LINES_TRIED) for j in words)
+    if len(words) == len(first) or any(len(s) and all(map(_is_value, s)) for s in samples):
+        return True
+    counts = [int(cell) if str(cell).isdecimal() else -1 for cell in first.drop(words)]
+    rises = len(counts) > 1 and counts == list(range(counts[0], counts[0] + len(counts)))
+    if rises and (counts[0] == 0 or counts[0] in YEARS):
+        warn(f"{path}: the first row counts from {counts[0]}, so it is read as names")
+        return True
+    if any((below[j] != first[j]).all() for j in words):
+        warn(f"{path}: the first row has numbers, so it is read as data; else give --skip-lines")
+    return False
 
 
 def _table(path: str, grid: pd.DataFrame) -> Table:
@@ -92,7 +99,7 @@ def _table(path: str, grid: pd.DataFrame) -> Table:
         warn(f"{path}: the last row is labelled '{label}', and is skipped")
         grid = grid.iloc[:-1]
     spare = {j for j, is_empty in enumerate(grid.isna().all()) if is_empty}
-    if not _is_header(grid):
+    if not _is_header(path, grid):
         return Table(path, grid, is_named=False, spare=frozenset(spare))
     names = ["" if pd.isna(cell) else str(cell).strip() for cell in grid.iloc[0]]
     if names[0] == "" and 0 not in spare:
