@@ -55,7 +55,7 @@ def library(name: str, purpose: str) -> Any:  # noqa: ANN401
     except ImportError as error:
         raise Error(
             f"{purpose} needs {name.partition('.')[0]}, which cannot be imported ({error}). "
-            "Install the package with its extra, as in: pip install './analysis[convert]'",
+            "Install the package with its extra: in a checkout, pip install './analysis[convert]'",
             MACHINE_FAILED,
         ) from None
 
