@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# For the quickstart, after setup.sh: converts the data, if the program says that it must be.
+# The quickstart's study, which first converts the data if the program says that it must be.
+# It needs setup.sh.
 
-# shellcheck source=jobs/lib/arguments.sh
-source "$(dirname -- "${BASH_SOURCE[0]}")/arguments.sh"
+# shellcheck source=jobs/lib/study.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/study.sh"
 
 # The options that critbatch-convert takes in, and gives back as they are after the conversion.
 data_options=(--dataset --y-column --y-file --y-dataset --drop-columns --encode --skip-lines
@@ -43,4 +44,14 @@ convert_data() {
     wait $! || exit
     operands=() option_names=() option_values=()
     read_arguments -- "${others[@]}" "${converted[@]}"
+}
+
+# convert_and_study DEFAULT_FOLDER: as run_study.
+convert_and_study() {
+    local folder
+    if needs_conversion; then
+        choose_folder "$1"
+        convert_data "$folder/data.h5"
+    fi
+    run_study "$1"
 }
