@@ -123,7 +123,15 @@ def test_the_quickstart_converts_a_file_that_needs_it(tmp_path):
     x = np.random.default_rng(0).normal(size=(60, 3))
     data = tmp_path / "it's $(touch run) *.parquet"
     pd.DataFrame({"e": list(x), "y; z": x.sum(axis=1), "note": "a"}).to_parquet(data)
-    words = [data, "--y-column", "y; z", "--drop-columns=note", "--center", "--batch=4", "--ranks=1"]
+    words = [
+        data,
+        "--y-column",
+        "y; z",
+        "--drop-columns=note",
+        "--center",
+        "--batch=4",
+        "--ranks=1",
+    ]
     ready = {"CRITBATCH_BUILD": BUILD, "CRITBATCH_INSTALL": "none", "CRITBATCH_CMAKE_OPTIONS": ""}
     shell(JOBS / "quickstart", *words, "-o", "a study", cwd=tmp_path, env=ready)
     sweep = result("show", tmp_path / "a study" / "sweep.h5")

@@ -36,7 +36,10 @@ COMMANDS = {
         {"batch": "1..32", "repeats": np.int64(2), "center": False, "seed": None},
         "--batch 1..32 --repeats 2",
     ),
-    "scale": ({"batch": np.array([4]), "steps": 2, "repeats": 1}, "--batch 4 --steps 2 --repeats 1"),
+    "scale": (
+        {"batch": np.array([4]), "steps": 2, "repeats": 1},
+        "--batch 4 --steps 2 --repeats 1",
+    ),
 }
 # What tells of the files, the command line or the clock.
 INCIDENTAL = {"sources", "formats", "y_source", "y_file", "dataset", "y_dataset", "y_column"}

@@ -110,6 +110,13 @@ def test_a_frame_is_encoded_as_pandas_would(seed):
     assert identity(data) == identity(data_of(*by_hand[0], test=by_hand[1], one_hot=True))
 
 
+def test_many_values_make_sparse_rows_and_hashes_stay_apart():
+    hashes = pd.DataFrame({"id": pd.Categorical(2**60 + np.arange(900) % 300)})
+    data = data_of(hashes, np.arange(900.0) / 7)
+    assert (data["row_type"], data["column_names"][1]) == ("sparse", f"id={2**60 + 1}")
+    assert identity(data) == identity(data_of(np.tile(np.eye(300), (3, 1)), np.arange(900.0) / 7))
+
+
 def test_held_out_labels_are_numbered_as_those_of_the_training_rows():
     names = np.array(["b", "c", "a"])[np.arange(40) % 3]
     found = data_of(X, list(names), test=(X[:2], pd.Series(["c", "b"])), one_hot=True)
@@ -137,7 +144,11 @@ def test_text_that_is_unlike_categories_gets_a_warning():
         ((np.ma.masked_equal(X, 3),), {}, "missing|NaN"),
         ((pd.DataFrame({"t": pd.date_range("2020", periods=3)}),), {}, r"\(t\) holds dates"),
         ((people(5, 0),), {"y_column": "dog"}, "'town', 'age'"),
-        ((people(40, 0), Y), {"test": (people(40, 0).iloc[:, ::-1], Y)}, "'pet' where X has 'town'"),
+        (
+            (people(40, 0), Y),
+            {"test": (people(40, 0).iloc[:, ::-1], Y)},
+            "'pet' where X has 'town'",
+        ),
         ((pd.DataFrame({"id": map(hex, range(10001))}),), {}, "at most 10000"),
         ((X,), {"ranks": [1, 2]}, "one number"),
     ],

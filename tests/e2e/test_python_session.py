@@ -26,11 +26,17 @@ except KeyboardInterrupt:
 
 
 def test_the_import_leaves_the_large_libraries_until_they_are_needed():
-    added = "import sys, pandas; old = {*sys.modules}; import critbatch; print(*{*sys.modules} - old)"
-    assert not re.findall(r"\b(?:matplotlib|scipy|openpyxl|jinja2|pyarrow\.parquet)\b", python(added))
+    added = (
+        "import sys, pandas; old = {*sys.modules}; import critbatch; print(*{*sys.modules} - old)"
+    )
+    assert not re.findall(
+        r"\b(?:matplotlib|scipy|openpyxl|jinja2|pyarrow\.parquet)\b", python(added)
+    )
 
 
-def test_the_program_is_found_beside_the_environment_or_its_absence_explained(tmp_path, monkeypatch):
+def test_the_program_is_found_beside_the_environment_or_its_absence_explained(
+    tmp_path, monkeypatch
+):
     monkeypatch.setenv("CRITBATCH", "/no/such/program")
     with pytest.raises(critbatch.Error, match="CRITBATCH is /no/such/program"):
         critbatch.stats(SMALL)
@@ -58,7 +64,9 @@ def processes_of(session):
 
 
 @pytest.mark.parametrize(
-    ("ranks", "send"), [(1, os.killpg), (2, os.killpg), (2, os.kill)], ids=["1", "2", "python-alone"]
+    ("ranks", "send"),
+    [(1, os.killpg), (2, os.killpg), (2, os.kill)],
+    ids=["1", "2", "python-alone"],
 )
 def test_ctrl_c_leaves_no_process_and_no_temporary_file(tmp_path, scratch, ranks, send):  # noqa: F811
     """A terminal and Jupyter signal the whole process group, and other tools only Python."""
@@ -93,7 +101,9 @@ def test_the_example_notebook_runs(tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "docs" / "example.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=tmp_path, timeout=PATIENCE)
 
-    shown = [out["data"] for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out]
+    shown = [
+        out["data"] for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out
+    ]
     knee = result("show", tmp_path / "digits.h5")["sweeps"][1]["b_knee"]
     assert f"b_knee = {knee:.3g}" in shown[0]["text/html"]
     assert '<img src="data:image/png' in shown[0]["text/html"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from typing import Any
 
@@ -75,12 +76,13 @@ def categories_of(columns: list[Column]) -> tuple[NDArray[np.intp], list[str]]:
     for column in columns:
         _check_readable(column)
     joined = pd.concat([column.astype(object) for column in columns], ignore_index=True)
-    try:
+    with contextlib.suppress(NotNumbers):
         codes, numbers = pd.factorize(_scalars(joined), sort=True)
-        return codes, [f"{n + 0.0:.0f}" if n.is_integer() else repr(n) for n in numbers.tolist()]
-    except NotNumbers:
-        codes, words = pd.factorize(joined.map(_word, na_action="ignore"), sort=True)
-        return codes, list(words)
+        if (abs(numbers) < 2**53).all():  # else hashes that differ might be one double
+            values = numbers.tolist()
+            return codes, [str(int(each)) if each.is_integer() else repr(each) for each in values]
+    codes, words = pd.factorize(joined.map(_word, na_action="ignore"), sort=True)
+    return codes, list(words)
 
 
 def is_number(cell: object) -> bool:

@@ -1,4 +1,4 @@
-"""Tables as matrices: which columns are X and y, and the encoding of categories.
+"""Tables as matrices: which columns are X and y, and what becomes of each.
 
 The functions take a list of tables: the training rows, and then any held-out rows.
 """
@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 
 from critbatch.convert import cells
+from critbatch.convert.categories import Categories, encode
 from critbatch.convert.table import Matrix, Table, Values, check_alike, is_sparse, library
 from critbatch.errors import Error, warn
 from critbatch.options import Options, flag_of, words_of
 
 COLUMN_OPTIONS = ("y_column", "drop_columns", "encode")
-MOST_CATEGORIES = 10_000  # as in the program
-FEW_CATEGORIES = 20
 NAMES_SHOWN = 40
 
 
@@ -32,6 +31,13 @@ class Choice:
     y: list[int]
     encoded: list[int]
 
+    def kept_names(self) -> list[str]:
+        names = self.table.names
+        return [names[j] for j in self.kept]
+
+    def kept_columns(self) -> list[cells.Column]:
+        return [self.table.frame.iloc[:, j] for j in self.kept]
+
     def y_table(self) -> Table:
         return replace(self.table, frame=self.table.frame.iloc[:, self.y], spare=frozenset())
 
@@ -40,7 +46,7 @@ def choose(table: Table, options: Options) -> Choice:
     y, dropped, encoded = (_positions(table, key, options.get(key, [])) for key in COLUMN_OPTIONS)
     for others, key in ((dropped, "drop_columns"), (encoded, "encode")):
         for j in set(y).intersection(others):
-            raise Error(f"{table.source}: y, {_label(table, j)}, is among {flag_of(key)} too")
+            raise Error(f"{table.source}: y, {table.label(j)}, is among {flag_of(key)} too")
     left_out = {*y, *dropped, *table.spare.difference(encoded)}
     kept = [j for j in range(table.frame.shape[1]) if j not in left_out]
     if not kept or not len(table.frame):
@@ -50,40 +56,27 @@ def choose(table: Table, options: Options) -> Choice:
 
 def features(choices: Sequence[Choice], y: Matrix | None) -> list[Matrix]:
     """X. As in the program, only training rows without a missing value give categories."""
-    first = choices[0]
-    names = [each.table.names for each in choices]
+    first, names = choices[0], [each.kept_names() for each in choices]
     for choice, own in zip(choices[1:], names[1:], strict=True):
-        expected = [names[0][j] for j in first.kept]
-        check_alike(first.table, expected, choice.table, [own[j] for j in choice.kept])
-    columns = [[each.table.frame.iloc[:, j] for j in each.kept] for each in choices]
+        check_alike(first.table, names[0], choice.table, own)
+    columns = [each.kept_columns() for each in choices]
     encoded = {
-        place
+        place: Categories(first.table, j, [own[place] for own in columns], j in first.encoded)
         for place, j in enumerate(first.kept)
         if j in first.encoded or (not first.table.is_file and _is_categorical(columns[0][place]))
     }
-    blocks = [_numbers(*each, encoded) for each in zip(choices, columns, strict=True)]
-
-    codes = {}
-    complete = np.ones(len(first.table.frame), bool)
-    for place in sorted(encoded):
-        codes[place] = _categories(first.table, first.kept[place], [c[place] for c in columns])
-        complete &= codes[place][0][: len(complete)] >= 0
-    for block in [*blocks[0].values(), *([y.values] if y else [])] if encoded else []:
-        if not is_sparse(block) and len(block) == len(complete):
-            complete &= ~np.isnan(block).reshape(len(block), -1).any(axis=1)
+    blocks = [_numbers(*each, set(encoded)) for each in zip(choices, columns, strict=True)]
+    if encoded:
+        encode(encoded, blocks, [y.values] if y else [])
 
     labels = []
     for place, j in enumerate(first.kept):
-        name = names[0][j] if first.table.is_named else f"column {j + 1}"
+        name = (first.table.is_named and names[0][place]) or f"column {j + 1}"
         if place in encoded:
-            indicators, values = _encode(choices, j, *codes[place], complete)
-            for own_blocks, block in zip(blocks, indicators, strict=True):
-                own_blocks[place] = block
-            labels += [f"{name}={value}" for value in values]
-        elif (width := blocks[0][place].shape[1]) == 1:
-            labels.append(name)
+            labels += [f"{name}={value}" for value in encoded[place].kept]
         else:
-            labels += [f"{name}[{k}]" for k in range(width)]
+            width = blocks[0][place].shape[1]
+            labels += [name] if width == 1 else [f"{name}[{k}]" for k in range(width)]
     labels = labels if first.table.is_named or encoded else []
     matrices = [_side_by_side([each[place] for place in sorted(each)]) for each in blocks]
     return [
@@ -95,22 +88,19 @@ def features(choices: Sequence[Choice], y: Matrix | None) -> list[Matrix]:
 def outputs(tables: Sequence[Table]) -> list[Matrix]:
     """y. One column of text is taken for class names, and gives the numbers of those."""
     choices = [choose(table, {}) for table in tables]
-    columns = [[each.table.frame.iloc[:, j] for j in each.kept] for each in choices]
+    columns = [each.kept_columns() for each in choices]
     if all(len(each) == 1 for each in columns) and cells.holds_text(columns[0][0]):
-        codes, classes = _categories(tables[0], choices[0].kept[0], [each[0] for each in columns])
-        if not all(map(cells.is_number, classes)):
-            parts = np.split(np.where(codes < 0, np.nan, codes), [len(tables[0].frame)])
+        classes = Categories(tables[0], choices[0].kept[0], [each[0] for each in columns])
+        if not all(map(cells.is_number, classes.values)):
             return [
-                Matrix(table.source, part, classes=classes)
-                for table, part in zip(tables, parts, strict=False)
+                Matrix(table.source, np.where(codes < 0, np.nan, codes), classes=classes.values)
+                for table, codes in zip(tables, classes.codes, strict=True)
             ]
     matrices = []
     for choice, own in zip(choices, columns, strict=True):
         blocks = _numbers(choice, own, set(), is_y=True).values()
-        values = _side_by_side([each.toarray() if is_sparse(each) else each for each in blocks])
-        matrices.append(
-            Matrix(choice.table.source, values[:, 0] if values.shape[1] == 1 else values)
-        )
+        y = _side_by_side([each.toarray() if is_sparse(each) else each for each in blocks])
+        matrices.append(Matrix(choice.table.source, y[:, 0] if y.shape[1] == 1 else y))
     return matrices
 
 
@@ -144,10 +134,6 @@ def _position(table: Table, names: list[str], flag: str, word: str) -> int:
     raise Error(f"{table.source}: {flag} {word} {fault}")
 
 
-def _label(table: Table, j: int) -> str:
-    return f"column {j + 1}" + (f" ({table.names[j]})" if table.is_named else "")
-
-
 def _is_categorical(column: cells.Column) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype) or cells.holds_text(column)
 
@@ -166,7 +152,7 @@ def _numbers(
     if not faults:
         return blocks
     table = choice.table
-    lines = [f"\n  {_label(table, j)} {faults[j]}" for j in list(faults)[:NAMES_SHOWN]]
+    lines = [f"\n  {table.label(j)} {faults[j]}" for j in list(faults)[:NAMES_SHOWN]]
     if is_y:
         raise Error(f"{table.source}: y must be numbers, or one column of classes:{''.join(lines)}")
     words = {j: _word_for(table, j) for j in faults}
@@ -183,48 +169,6 @@ def _word_for(table: Table, j: int) -> str:
     name = str(table.frame.columns[j])
     is_plain = table.is_named and table.frame.columns.is_unique and name.isidentifier()
     return name if is_plain else str(j + 1)
-
-
-def _categories(table: Table, j: int, columns: list[cells.Column]) -> tuple[Values, list[str]]:
-    try:
-        return cells.categories_of(columns)
-    except cells.NotNumbers as fault:
-        raise Error(f"{table.source}: {_label(table, j)} {fault}") from None
-
-
-def _encode(
-    choices: Sequence[Choice], j: int, codes: Values, values: list[str], complete: Values
-) -> tuple[list[Values], list[str]]:
-    """A block of 0/1 columns for each table, and the value of each column."""
-    table = choices[0].table
-    parts = np.split(codes, [len(complete)])[: len(choices)]
-    levels = np.unique(parts[0][complete])
-    where = f"{table.source}: {_label(table, j)}"
-    if len(levels) == 0:
-        raise Error(f"{where} cannot be encoded, since every row has a missing value")
-    if len(levels) > MOST_CATEGORIES:
-        raise Error(
-            f"{where} has {len(levels)} different values, and at most {MOST_CATEGORIES} can be "
-            "encoded; leave it out with --drop-columns"
-        )
-    kept = [values[level] for level in levels]
-    is_odd = 2 * max(len(kept) / len(complete), sum(map(cells.is_number, kept)) / len(kept)) > 1
-    if j not in choices[0].encoded and len(kept) > FEW_CATEGORIES and is_odd:
-        warn(
-            f"{where} is encoded as {len(kept)} columns, such as '{kept[-1][:40]}'; leave it out "
-            "if it names the rows, and use pandas.to_numeric if it holds amounts"
-        )
-    blocks = [np.equal.outer(part, levels) for part in parts]
-    for k, part in enumerate(parts):
-        if (part < 0).any():
-            blocks[k] = np.where(part[:, None] < 0, np.float32(np.nan), blocks[k])
-    if len(parts) > 1 and len(unseen := parts[1][~np.isin(parts[1], [-1, *levels])]):
-        warn(
-            f"the training rows lack the value of {_label(table, j)} in {len(unseen)} of the "
-            f"rows of {choices[1].table.source}, such as '{values[unseen[0]][:40]}'; such a row "
-            "has 0 in all the columns that encode it"
-        )
-    return blocks, kept
 
 
 def _side_by_side(blocks: list[Values]) -> Values:

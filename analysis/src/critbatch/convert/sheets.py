@@ -12,7 +12,7 @@ from critbatch.convert.request import Request
 from critbatch.convert.table import Table, library
 from critbatch.errors import Error, warn
 
-MISSING = ["?", ".", "None", "#DIV/0!"]  # beside pandas' own
+MISSING = ["?", ".", "None", "\\N", "#DIV/0!"]  # beside pandas' own
 DELIMITERS = "\t;|,"  # the comma last, since the lists have their own
 TOTALS = ("total", "grand total", "sum", "mean", "average")
 YEARS = range(1800, 2200)

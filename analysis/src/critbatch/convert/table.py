@@ -31,6 +31,9 @@ class Table:
             for name in self.frame.columns
         ]
 
+    def label(self, j: int) -> str:
+        return f"column {j + 1}" + (f" ({self.names[j]})" if self.is_named else "")
+
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
