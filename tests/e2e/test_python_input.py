@@ -15,6 +15,8 @@ RANDOM = np.random.default_rng(1)
 X = RANDOM.integers(0, 9, (40, 3)) * (RANDOM.random((40, 3)) < 0.7)
 Y = RANDOM.normal(size=40)
 
+pytestmark = pytest.mark.filterwarnings("ignore::critbatch.Warning")
+
 
 def data_of(*data, **keywords):
     return critbatch.stats(*data, **keywords).json["data"]
@@ -99,14 +101,10 @@ def test_a_frame_is_encoded_as_pandas_would(seed):
 
     towns = ["town=Bern, BE", "town=Zug", "town=aarau", "town=Écône"]
     assert data["column_names"] == [*towns, "age", "size=2", "size=10", "owner"]
-    by_hand = [
-        (
-            pd.get_dummies(frame, prefix_sep="=")[data["column_names"]].to_numpy(float),
-            frame["pet"].map({"cat": 0, "dog": 1, "eel": 2}).to_numpy(int),
-        )
-        for frame in (train.dropna(), test)
-        for frame in [frame.astype({"town": pd.CategoricalDtype([t[5:] for t in towns])})]
-    ]
+    by_hand = []
+    for frame in (train.dropna(), test):
+        x = pd.get_dummies(frame, prefix_sep="=").reindex(columns=data["column_names"], fill_value=0)
+        by_hand.append((x.to_numpy(float), frame["pet"].map(["cat", "dog", "eel"].index).tolist()))
     assert identity(data) == identity(data_of(*by_hand[0], test=by_hand[1], one_hot=True))
 
 
@@ -126,8 +124,9 @@ def test_held_out_labels_are_numbered_as_those_of_the_training_rows():
 
 def test_text_that_is_unlike_categories_gets_a_warning():
     amounts = pd.DataFrame({"price": [f"{value:.2f}" for value in Y], "b": Y})
-    with pytest.warns(critbatch.Warning, match=r"price.*to_numeric"):
+    with pytest.warns(critbatch.Warning, match=r"price.*to_numeric") as caught:
         critbatch.stats(amounts, Y)
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(

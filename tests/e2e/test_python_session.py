@@ -18,8 +18,9 @@ SMALL = "gaussian:rows=200,columns=4"
 ENDLESS = """
 import sys, numpy, critbatch
 X = numpy.random.default_rng(0).normal(size=(99, 4))
+y = X[:, 0] ** 2
 try:
-    critbatch.run(X, X[:, 0] ** 2, batch=4, steps=1e15, ranks={}, checkpoint_every="20ms", output="a.h5")
+    critbatch.run(X, y, batch=4, steps=1e15, ranks={}, checkpoint_every="20ms", output="a.h5")
 except KeyboardInterrupt:
     sys.exit(130)
 """

@@ -25,6 +25,7 @@ def warn(message: str) -> None:
     """Points at the line that called the package."""
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+    inner = (__package__, "contextlib")
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in inner:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, Warning, stacklevel=level)

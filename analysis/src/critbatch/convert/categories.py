@@ -71,8 +71,8 @@ class Categories:
         is_odd = 2 * count > len(self.codes[0]) or 2 * sum(map(cells.is_number, self.kept)) > count
         if is_odd and count > FEW_VALUES and not self._was_asked_for:
             warn(
-                f"{self._where} is encoded as {count} columns, such as '{self.kept[-1][:40]}'; leave "
-                "it out if it names the rows, and use pandas.to_numeric if it holds amounts"
+                f"{self._where} is encoded as {count} columns, such as '{self.kept[-1][:40]}'; "
+                "leave it out if it names the rows, and use pandas.to_numeric if it holds amounts"
             )
 
 
