@@ -1,14 +1,17 @@
 target_sources(critbatch_core PRIVATE
   arrays.c
   bins.c
+  categories.c
   check_values.c
   classes.c
   column_range.c
   columns.c
+  encode.c
   files.c
   generator.c
   generator_spec.c
   held_out.c
+  levels.c
   load.c
   norms.c
   pass.c
@@ -22,6 +25,7 @@ target_sources(critbatch_core PRIVATE
   sparse_products.c
   stack.c
   test_columns.c
-  system.c)
+  system.c
+  vocabulary.c)
 
 add_subdirectory(formats)

@@ -155,7 +155,7 @@ static cb_status refuse_in_files(cb_context *context, const cb_stack *x_files,
     }
     const cb_stack *stack = bad.is_in_y && y_files->count > 0 ? y_files : x_files;
     int64_t row = raw->x.first_row + (int64_t)bad.row;
-    int32_t place = bad.is_in_y && stack == x_files ? CB_COLUMN_Y : bad.column;
+    int32_t place = bad.is_in_y && stack == x_files ? CB_COLUMN_Y - bad.column : bad.column;
     if (stack->rows != x_files->rows) { /* y is one row */
         place = (int32_t)row;
         row = 0;

@@ -1,10 +1,10 @@
 #include "data/classes.h"
 
 #include "base/collective.h"
+#include "data/levels.h"
 #include "data/limits.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Whole numbers look like classes if they take this few values, or up to the second figure of them
  * without a gap, from 0 or 1. */
@@ -13,153 +13,137 @@ enum {
     MANY_CLASSES = 1000
 };
 
-typedef struct class_set {
-    double *values;  /* rising */
-    size_t count;    /* one more than the limit, if there are more than that */
-    double fraction; /* a value of y that is no whole number, or -INFINITY */
-} class_set;
-
-/* How many of the values are below `value`. */
-static size_t position_of(const class_set *set, double value) {
-    size_t low = 0;
-    for (size_t high = set->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (set->values[middle] < value) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-static void collect_own(const cb_rows *y, size_t limit, class_set *set) {
-    for (size_t i = 0; i < y->count && set->count <= limit; i++) {
+/* A value of y that is no whole number, or -INFINITY. */
+static double find_fraction(const cb_context *context, const cb_rows *y) {
+    double fraction = -INFINITY;
+    for (size_t i = 0; i < y->count && isinf(fraction); i++) {
         const double value = ((const double *)y->values)[i];
-        if (value != floor(value)) {
-            set->fraction = value;
-            return;
-        }
-        const size_t at = position_of(set, value);
-        if (at == set->count || set->values[at] != value) {
-            memmove(set->values + at + 1, set->values + at, (set->count++ - at) * sizeof value);
-            set->values[at] = value + 0.0; /* never -0 */
-        }
+        fraction = value != floor(value) ? value : fraction;
     }
+    cb_allreduce(context, &fraction, 1, MPI_DOUBLE, MPI_MAX);
+    return fraction;
 }
 
-static cb_status find_classes(cb_context *context, const cb_rows *y, size_t limit, cb_pool *pool,
-                              class_set *all) {
-    class_set own = {CB_TAKE(pool, double, limit + 1), 0, -INFINITY};
-    *all = (class_set){.values = CB_TAKE(pool, double, limit + 1)};
-    CB_TRY(cb_pool_agree(context, pool, "the classes of y"));
-    collect_own(y, limit, &own);
-    all->fraction = own.fraction;
-    cb_allreduce(context, &all->fraction, 1, MPI_DOUBLE, MPI_MAX);
-    /* Merges the ranks' lists, lowest value first. */
-    for (size_t next = 0; isinf(all->fraction) && all->count <= limit;) {
-        double lowest = next < own.count ? own.values[next] : INFINITY;
-        cb_allreduce(context, &lowest, 1, MPI_DOUBLE, MPI_MIN);
-        if (isinf(lowest)) {
-            break;
+static cb_status expand(cb_context *context, const cb_levels *classes, cb_raw_system *raw) {
+    const cb_vocabulary *words = &raw->categories->classes;
+    const bool has_names = classes->words->count > 0;
+    double *labels = raw->y.rows.values;
+    cb_shard outputs = {
+        .total_rows = raw->y.total_rows,
+        .first_row = raw->y.first_row,
+        .rows = {.type = CB_ROWS_DOUBLE, .count = raw->y.rows.count, .columns = classes->count}};
+    cb_status status = cb_shard_allocate(context, &outputs, 0, "the outputs of --one-hot");
+    for (size_t i = 0; status == CB_OK && i < outputs.rows.count; i++) {
+        const size_t level = cb_level_of(classes, words, labels[i]);
+        if (level < classes->count) {
+            ((double *)outputs.rows.values)[i * classes->count + level] = 1;
         }
-        next += next < own.count && own.values[next] == lowest;
-        all->values[all->count++] = lowest;
+        if (has_names) {
+            labels[i] = (double)level;
+        }
     }
+    /* Names count as the numbers of their outputs, whatever other words the file had. */
+    if (status == CB_OK && has_names) {
+        bool is_finite = false;
+        status = cb_raw_checksum(context, raw, &is_finite);
+    }
+    cb_pool_release(&raw->y.pool);
+    raw->y = outputs;
+    return status;
+}
+
+static cb_status describe(cb_context *context, const cb_levels *classes, cb_node *description,
+                          cb_pool *pool) {
+    static const char meaning[] = "the value of y that each output stands for";
+    if (classes->words->count == 0) {
+        cb_put_reals(description, "classes", classes->values, classes->count, meaning);
+        return CB_OK;
+    }
+    const char **names = CB_TAKE(pool, const char *, classes->count);
+    CB_TRY(cb_pool_agree(context, pool, "the classes of y"));
+    for (size_t k = 0; k < classes->count; k++) {
+        names[k] = classes->words->words[(size_t)classes->values[k]].text;
+    }
+    cb_put_texts(description, "classes", names, classes->count, meaning);
     return CB_OK;
 }
 
-static bool has_class(const class_set *set, double value) {
-    const size_t at = position_of(set, value);
-    return at < set->count && set->values[at] == value;
-}
-
-static cb_status expand(cb_context *context, const class_set *classes, cb_shard *y) {
-    cb_shard labels = *y;
-    *y = (cb_shard){
-        .total_rows = labels.total_rows,
-        .first_row = labels.first_row,
-        .rows = {.type = CB_ROWS_DOUBLE, .count = labels.rows.count, .columns = classes->count}};
-    const cb_status status = cb_shard_allocate(context, y, 0, "the outputs of --one-hot");
-    for (size_t i = 0; status == CB_OK && i < labels.rows.count; i++) {
-        const double label = ((const double *)labels.rows.values)[i];
-        if (has_class(classes, label)) {
-            ((double *)y->rows.values)[i * classes->count + position_of(classes, label)] = 1;
-        }
-    }
-    cb_pool_release(&labels.pool);
-    return status;
-}
-
-static cb_status find_and_expand(cb_context *context, cb_raw_system *raw, cb_pool *pool) {
-    const cb_rows *y = &raw->y.rows;
-    class_set classes;
-    CB_TRY(find_classes(context, y, CB_MAX_CLASSES, pool, &classes));
-    if (!isinf(classes.fraction)) {
+static cb_status check_test_classes(cb_context *context, const cb_levels *classes, const char *name,
+                                    const cb_raw_system *test) {
+    const cb_vocabulary *words = &test->categories->classes;
+    if (classes->words->count > 0 && words->count == 0) {
         return cb_fail(context, CB_ERROR_INPUT,
-                       "--one-hot needs whole class numbers, but y holds %.15g", classes.fraction);
+                       "the classes of the training rows are names, and %s has only numbers", name);
     }
-    if (classes.count > CB_MAX_CLASSES) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "--one-hot takes at most %d classes, and y has more different values",
-                       CB_MAX_CLASSES);
-    }
-    cb_put_reals(raw->description, "classes", classes.values, classes.count,
-                 "the value of y that each output stands for");
-    return expand(context, &classes, &raw->y);
-}
-
-cb_status cb_make_one_hot(cb_context *context, cb_raw_system *raw) {
-    if (raw->y.rows.columns == 0) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "--one-hot needs a y; name it with --y-column, --y-file or --y-dataset");
-    }
-    if (raw->y.rows.columns > 1) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "--one-hot needs one column of class numbers, but y has %zu columns",
-                       raw->y.rows.columns);
-    }
-    cb_pool pool = {0};
-    const cb_status status = find_and_expand(context, raw, &pool);
-    cb_pool_release(&pool);
-    return status;
-}
-
-cb_status cb_make_one_hot_like(cb_context *context, const cb_raw_system *training, const char *name,
-                               cb_raw_system *test) {
-    if (cb_any(context, cb_tree_failed(training->description))) {
-        return cb_fail(context, CB_ERROR_MACHINE, "out of memory for the classes of y");
-    }
-    const cb_node *known = cb_get(training->description, "classes");
-    const class_set classes = {.values = known->reals, .count = known->count};
     double unknown = 0;
     double lowest = INFINITY;
     for (size_t i = 0; i < test->y.rows.count; i++) {
         const double label = ((const double *)test->y.rows.values)[i];
-        if (!has_class(&classes, label)) {
+        if (cb_level_of(classes, words, label) == classes->count) {
             unknown++;
             lowest = fmin(lowest, label);
         }
     }
     cb_sum(context, &unknown, 1);
     cb_allreduce(context, &lowest, 1, MPI_DOUBLE, MPI_MIN);
+    cb_phrase rooms[3];
     if (unknown == (double)test->y.total_rows) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "no held-out row from %s has a class of the training rows, which run from "
-                       "%.15g to %.15g; its lowest is %.15g",
-                       name, classes.values[0], classes.values[classes.count - 1], lowest);
+                       "%s to %s; its lowest is %s",
+                       name, cb_cell_name(classes->words, classes->values[0], &rooms[0]),
+                       cb_cell_name(classes->words, classes->values[classes->count - 1], &rooms[1]),
+                       cb_cell_name(words, lowest, &rooms[2]));
     }
     if (unknown > 0) {
         cb_warn(context, "test_class_unseen",
-                "the training rows lack the class of %s from %s, such as class %.15g; all outputs "
+                "the training rows lack the class of %s from %s, such as class %s; all outputs "
                 "of such a row are 0, and it counts as a miss",
-                cb_phrase_counted(unknown, "held-out row").text, name, lowest);
+                cb_phrase_counted(unknown, "held-out row").text, name,
+                cb_cell_name(words, lowest, &rooms[0]));
     }
-    return expand(context, &classes, &test->y);
+    return CB_OK;
+}
+
+static cb_status find_and_expand(cb_context *context, cb_raw_system *training,
+                                 const char *test_name, cb_raw_system *test, cb_pool *pool) {
+    const double fraction = find_fraction(context, &training->y.rows);
+    if (!isinf(fraction)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--one-hot needs whole class numbers or names, but y holds %.15g", fraction);
+    }
+    cb_levels classes = {.words = &training->categories->classes};
+    CB_TRY(cb_find_levels(context, &training->y.rows, 0, CB_MAX_CATEGORIES, pool, &classes));
+    if (classes.count > CB_MAX_CATEGORIES) {
+        return cb_refuse_many_classes(context);
+    }
+    CB_TRY(describe(context, &classes, training->description, pool));
+    if (test != NULL) {
+        CB_TRY(check_test_classes(context, &classes, test_name, test));
+        CB_TRY(expand(context, &classes, test));
+    }
+    return expand(context, &classes, training);
+}
+
+cb_status cb_make_one_hot(cb_context *context, cb_raw_system *training, const char *test_name,
+                          cb_raw_system *test) {
+    if (training->y.rows.columns == 0) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--one-hot needs a y; name it with --y-column, --y-file or --y-dataset");
+    }
+    if (training->y.rows.columns > 1) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--one-hot needs one column of classes, but y has %zu columns",
+                       training->y.rows.columns);
+    }
+    cb_pool pool = {0};
+    const cb_status status = find_and_expand(context, training, test_name, test, &pool);
+    cb_pool_release(&pool);
+    return status;
 }
 
 /* Two classes need no warning: one output fits them as well as two. */
-static bool look_like_classes(const class_set *set, int64_t rows) {
+static bool look_like_classes(const cb_levels *set, int64_t rows) {
     if (set->count < 3 || set->count > MANY_CLASSES || rows < 2 * (int64_t)set->count) {
         return false;
     }
@@ -170,12 +154,12 @@ static bool look_like_classes(const class_set *set, int64_t rows) {
 }
 
 cb_status cb_warn_of_classes(cb_context *context, const cb_raw_system *raw) {
-    if (raw->y.rows.columns != 1) {
+    if (raw->y.rows.columns != 1 || !isinf(find_fraction(context, &raw->y.rows))) {
         return CB_OK;
     }
     cb_pool pool = {0};
-    class_set set;
-    const cb_status status = find_classes(context, &raw->y.rows, MANY_CLASSES, &pool, &set);
+    cb_levels set = {0};
+    const cb_status status = cb_find_levels(context, &raw->y.rows, 0, MANY_CLASSES, &pool, &set);
     if (status == CB_OK && look_like_classes(&set, raw->y.total_rows)) {
         cb_warn(context, "y_looks_like_classes",
                 "y takes only %zu whole values, from %.15g to %.15g, and is fitted as a quantity; "

@@ -45,6 +45,19 @@ static cb_status refuse_option(cb_context *context, const char *option, const ch
                    prefix_for(stack), option, kinds, source->path, source->format->name);
 }
 
+static void warn_of_empty_files(cb_context *context, cb_names paths, const cb_stack *stack) {
+    size_t first = 0;
+    while (first < stack->count && stack->files[first].position == first) {
+        first++;
+    }
+    const size_t count = paths.count - stack->count;
+    if (count > 0) {
+        cb_warn(context, "empty_file", "%s%s has no rows of data, and is passed over",
+                paths.items[first],
+                count > 1 ? cb_phrase_of(", like %zu more,", count - 1).text : "");
+    }
+}
+
 /* An option that held-out files only inherit need not suit their format. */
 static cb_status open_x(cb_context *context, const cb_data_options *options,
                         const cb_raw_system *training, cb_stack *x) {
@@ -53,8 +66,11 @@ static cb_status open_x(cb_context *context, const cb_data_options *options,
                                 .drop_missing_rows = options->drop_missing_rows,
                                 .is_test = options->is_test,
                                 .y_dataset = options->y_dataset,
+                                .has_categories = options->encode.count > 0 ||
+                                                  (options->one_hot && options->y_column != NULL),
                                 .options = options};
     CB_TRY(cb_stack_open(context, options->sources, &settings, x));
+    warn_of_empty_files(context, options->sources, x);
     const traits has = traits_of(x);
     const char *dataset = options->is_test ? options->test.dataset : options->dataset;
     if (dataset != NULL && has.with_datasets == 0) {
@@ -91,15 +107,46 @@ static const char *hint_at_transpose(const cb_stack *x, const cb_stack *y) {
     return outputs == x->rows ? "; y has a column for each row of X, so it looks transposed" : "";
 }
 
+/* A class name that occurs only on the first line looks like a header. So where y has too few rows,
+ * this takes its files without their headers instead, if that gives a class for each row of X. */
+static bool reopen_without_header(cb_context *context, cb_names paths, cb_source settings,
+                                  const cb_stack *x, cb_stack *y) {
+    cb_stack other = {.categories = y->categories};
+    settings.lacks_header = true;
+    const bool suits = cb_stack_open(context, paths, &settings, &other) == CB_OK &&
+                       other.rows > y->rows &&
+                       (other.rows == 1 ? other.files[0].source.columns : other.rows) == x->rows;
+    cb_stack_close(suits ? y : &other);
+    if (suits) {
+        *y = other;
+    }
+    if (suits && y->rows > 1) {
+        cb_warn(context, "header_in_doubt",
+                "%s: the first line is read as a class, since X has as many rows as there are "
+                "lines, though no other line has that class; if it is a header, a row is missing",
+                paths.items[0]);
+    }
+    return suits;
+}
+
 static cb_status open_y(cb_context *context, const cb_data_options *options, const cb_stack *x,
                         cb_stack *y) {
     const cb_source settings = {.dataset = options->y_dataset,
                                 .skip_lines = traits_of(x).texts == 0 ? options->skip_lines : 0,
                                 .drop_missing_rows = options->drop_missing_rows,
                                 .is_y = true,
-                                .is_test = options->is_test};
+                                .is_test = options->is_test,
+                                .has_categories = options->one_hot};
     const cb_names paths = options->y_files.count > 0 ? options->y_files : options->sources;
-    CB_TRY(cb_stack_open(context, paths, &settings, y));
+    const cb_status status = cb_stack_open(context, paths, &settings, y);
+    const bool may_lack_header =
+        options->one_hot && y->rows < x->rows && (status == CB_OK || status == CB_ERROR_INPUT);
+    if (!may_lack_header || !reopen_without_header(context, paths, settings, x, y)) {
+        CB_TRY(status);
+    }
+    if (options->y_files.count > 0) {
+        warn_of_empty_files(context, paths, y);
+    }
     const traits has = traits_of(y);
     const bool is_inherited = options->is_test && options->test.y_dataset == NULL;
     if (options->y_dataset != NULL && has.with_datasets == 0 && !is_inherited) {
@@ -141,9 +188,14 @@ static void describe_y(const cb_data_options *options, const cb_stack *x, const 
     }
     if (x->wants_labels) {
         cb_text_append(text, sizeof text, "the labels");
-    } else if (options->y_column != NULL && !options->planted) {
-        const int64_t column = cb_file_column_at(&x->files[0], CB_COLUMN_Y);
-        cb_text_append(text, sizeof text, "column %" PRId64, column + 1);
+    }
+    for (size_t k = 0; k < x->outputs && !options->planted; k++) {
+        const int64_t column = cb_file_column_at(&x->files[0], CB_COLUMN_Y - (int32_t)k);
+        cb_text_append(text, sizeof text, "%s%" PRId64,
+                       k > 0            ? ", "
+                       : x->outputs > 1 ? "columns "
+                                        : "column ",
+                       column + 1);
         if (x->files[0].source.names != NULL) {
             cb_text_append(text, sizeof text, " (%s)", x->files[0].source.names[column]);
         }
@@ -153,40 +205,57 @@ static void describe_y(const cb_data_options *options, const cb_stack *x, const 
 
 static cb_status describe_x(cb_context *context, const cb_data_options *options, cb_stack *x,
                             cb_raw_system *raw) {
-    const size_t name_count = x->names == NULL ? 0 : x->columns + options->intercept;
-    const char **notes = CB_TAKE(&x->pool, const char *, x->count);
-    const char **names = CB_TAKE(&x->pool, const char *, name_count);
+    const size_t count = options->sources.count;
+    const char **notes = CB_TAKE(&x->pool, const char *, count);
     CB_TRY(cb_pool_agree(context, &x->pool, "the description of the data"));
-    for (size_t i = 0; i < x->count; i++) {
-        notes[i] = x->files[i].source.note;
+    for (size_t i = 0, opened = 0; i < count; i++) {
+        const bool has_rows = opened < x->count && x->files[opened].position == i;
+        notes[i] = has_rows ? x->files[opened++].source.note : "no rows";
     }
-    for (size_t j = 0; j < name_count; j++) {
-        names[j] = j < x->columns ? x->names[j] : "(intercept)";
-    }
-    cb_put_texts(raw->description, "formats", notes, x->count,
+    cb_put_texts(raw->description, "formats", notes, count,
                  "what was recognised in each source, and what was skipped");
-    if (name_count > 0) {
-        cb_put_texts(raw->description, "column_names", names, name_count,
-                     "the name of each column of X");
+    if (x->names != NULL) {
+        cb_raw_name_columns(options, x->names, x->columns, raw->description);
     }
     cb_put_int(raw->description, "dropped_rows", x->rows - raw->x.total_rows);
     return CB_OK;
 }
 
-static cb_status read_stacks(cb_context *context, const cb_data_options *options, cb_stack *x,
-                             cb_stack *y, cb_raw_system *raw) {
+/* Encoding moves the columns, so those without a name are called after their number in the file. */
+static cb_status keep_names(cb_context *context, const cb_stack *x, cb_categories *categories) {
+    const cb_stacked_file *file = &x->files[0];
+    cb_pool *pool = &categories->pool;
+    const char **names = categories->names = CB_TAKE(pool, const char *, x->columns);
+    for (int64_t j = 0; names != NULL && j < file->source.columns; j++) {
+        const int32_t place = file->places[j];
+        if (place >= 0) {
+            const bool is_named = x->names != NULL && x->names[place][0] != '\0';
+            names[place] = cb_pool_text(
+                pool, is_named ? x->names[place] : cb_phrase_of("column %" PRId64, j + 1).text);
+        }
+    }
+    return cb_pool_agree(context, pool, "the names of the columns");
+}
+
+static cb_status read_stacks(cb_context *context, const cb_data_options *options,
+                             const cb_raw_system *training, cb_stack *x, cb_stack *y,
+                             cb_raw_system *raw) {
     const cb_source *first = &x->files[0].source;
     raw->file_columns = first->columns;
     raw->is_open_ended = first->is_open_ended;
     raw->first_index = first->first_index;
-    const bool y_is_inside = x->wants_labels || (options->y_column != NULL && !options->planted);
+    const size_t outputs = options->planted ? 0 : x->wants_labels + x->outputs;
     if (has_y_files(options, x) && !options->planted) {
         CB_TRY(open_y(context, options, x, y));
         CB_TRY(read_y(context, x, y, &raw->y));
     }
     raw->x = cb_stack_plan(context, x);
-    CB_TRY(cb_raw_allocate(context, options, y_is_inside, raw));
-    CB_TRY(cb_stack_read(context, x, &raw->x, y_is_inside ? raw->y.rows.values : NULL));
+    CB_TRY(cb_raw_allocate(context, options, outputs, raw));
+    CB_TRY(cb_stack_read(context, x, &raw->x, outputs > 0 ? raw->y.rows.values : NULL));
+    CB_TRY(raw->categories->count > 0 ? keep_names(context, x, raw->categories) : CB_OK);
+    CB_TRY(cb_settle_categories(context, options->sources.items[0],
+                                training == NULL ? NULL : training->categories, raw->categories,
+                                &raw->x.rows, &raw->y.rows));
 
     bool is_finite = false;
     CB_TRY(options->is_test ? CB_OK : cb_warn_of_row_numbers(context, x, &raw->x));
@@ -219,11 +288,12 @@ cb_status cb_read_files(cb_context *context, const cb_data_options *options,
                        "--y-column and %s both name y; to leave a column out, use --drop-columns",
                        options->y_files.count > 0 ? "--y-file" : "--y-dataset");
     }
-    cb_stack x = {0};
-    cb_stack y = {0};
+    raw->categories->has_classes = options->one_hot;
+    cb_stack x = {.categories = raw->categories};
+    cb_stack y = {.categories = raw->categories};
     cb_status status = open_x(context, options, training, &x);
     if (status == CB_OK) {
-        status = read_stacks(context, options, &x, &y, raw);
+        status = read_stacks(context, options, training, &x, &y, raw);
     }
     cb_stack_close(&x);
     cb_stack_close(&y);

@@ -161,6 +161,7 @@ cb_status cb_get_held_out(cb_context *context, const cb_data_options *options,
                        cb_data_name(options));
     }
     if (options->test.share > 0) {
+        test->categories = training->categories;
         cb_pool pool = {0};
         const cb_status status = split(context, options->test.share, training, test, &pool);
         cb_pool_release(&pool);

@@ -13,8 +13,9 @@
 #define CB_MAX_ZIP_BYTES (INT64_C(1) << 30)
 #define CB_MAX_ZIP_RATIO 1000
 
-/* Of --one-hot. */
-#define CB_MAX_CLASSES 10000
+/* The classes of --one-hot, or the values of a column of --encode; and the length of one. */
+#define CB_MAX_CATEGORIES 10000
+#define CB_MAX_WORD_BYTES 1000
 
 /* Moments take fourth powers of the preprocessed rows and sum them, so ‖x‖ and |y| must stay
  * below the first figure, and the longest row must reach the second. */

@@ -3,6 +3,7 @@
 #include "data/arrays.h"
 #include "data/classes.h"
 #include "data/column_range.h"
+#include "data/encode.h"
 #include "data/files.h"
 #include "data/generator.h"
 #include "data/generator_spec.h"
@@ -18,6 +19,7 @@
 typedef struct raw_rows {
     cb_raw_system training;
     cb_raw_system test;
+    cb_categories categories[2]; /* of each */
 } raw_rows;
 
 /* Every key is there, in this order, whatever the source. */
@@ -75,11 +77,6 @@ static void put_checksum(cb_node *description, const char *key, uint64_t checksu
 static cb_status take_test_rows(cb_context *context, const cb_data_options *options,
                                 const cb_preprocessing *fit, raw_rows *raw, cb_system *system) {
     const cb_data_options derived = cb_options_for_test(options);
-    if (options->one_hot) {
-        const char *name =
-            derived.y_files.count > 0 ? derived.y_files.items[0] : cb_data_name(&derived);
-        CB_TRY(cb_make_one_hot_like(context, &raw->training, name, &raw->test));
-    }
     system->test = CB_TAKE(&system->pool, cb_system, 1);
     CB_TRY(cb_pool_agree(context, &system->pool, "the held-out rows"));
     system->test->units = system->units;
@@ -102,6 +99,18 @@ static cb_status preprocess(cb_context *context, const cb_data_options *options,
     return cb_holds_out(options) ? take_test_rows(context, options, fit, raw, system) : CB_OK;
 }
 
+static cb_status expand_categories(cb_context *context, const cb_data_options *options,
+                                   raw_rows *raw) {
+    const cb_data_options derived = cb_options_for_test(options);
+    const char *x_name = cb_data_name(&derived);
+    const char *y_name = derived.y_files.count > 0 ? derived.y_files.items[0] : x_name;
+    cb_raw_system *test = cb_holds_out(options) ? &raw->test : NULL;
+    /* X comes first, since a checksum is of y before --one-hot. */
+    CB_TRY(cb_encode_columns(context, options, &raw->training, x_name, test));
+    return options->one_hot ? cb_make_one_hot(context, &raw->training, y_name, test)
+                            : cb_warn_of_classes(context, &raw->training);
+}
+
 static cb_status take_rows(cb_context *context, const cb_data_options *options, raw_rows *raw,
                            cb_system *system) {
     cb_raw_system *training = &raw->training;
@@ -115,8 +124,7 @@ static cb_status take_rows(cb_context *context, const cb_data_options *options, 
         CB_TRY(cb_get_held_out(context, options, training, &raw->test));
         cb_remove(raw->test.description, "column_names");
     }
-    CB_TRY(options->one_hot ? cb_make_one_hot(context, training)
-                            : cb_warn_of_classes(context, training));
+    CB_TRY(expand_categories(context, options, raw));
     cb_preprocessing fit = {0};
     const cb_status status = preprocess(context, options, &fit, raw, system);
     cb_pool_release(&fit.pool);
@@ -236,7 +244,11 @@ static cb_status load_and_keep(cb_context *all, cb_context *part, const cb_data_
                                cb_system *system) {
     *system = (cb_system){0};
     raw_rows raw = {0};
+    raw.training.categories = &raw.categories[0];
+    raw.test.categories = &raw.categories[1];
     const cb_status status = load(all, part, options, &raw, system);
+    cb_categories_release(&raw.categories[0]);
+    cb_categories_release(&raw.categories[1]);
     hand_over(&raw.training, system);
     if (system->test != NULL) {
         hand_over(&raw.test, system->test);

@@ -35,10 +35,11 @@ typedef struct cb_data_options {
     cb_names sources; /* files to stack, or one generator */
     cb_arrays arrays; /* in place of sources */
     const char *dataset;
-    const char *y_column; /* a name or a number, as the user typed it */
+    const char *y_column; /* a name or a number, or a list of them, as the user typed it */
     cb_names y_files;
     const char *y_dataset;
     cb_names drop_columns; /* each a name or a number */
+    cb_names encode;       /* likewise */
     int64_t skip_lines;
     double divide; /* 0 for none */
     double ridge;

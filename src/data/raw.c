@@ -31,8 +31,16 @@ const char *cb_option_for_files(const cb_data_options *options) {
            : options->y_files.count > 0      ? "--y-file"
            : options->y_dataset != NULL      ? "--y-dataset"
            : options->drop_columns.count > 0 ? "--drop-columns"
+           : options->encode.count > 0       ? "--encode"
            : options->skip_lines > 0         ? "--skip-lines"
                                              : NULL;
+}
+
+void cb_raw_name_columns(const cb_data_options *options, const char **names, size_t count,
+                         cb_node *description) {
+    names[count] = "(intercept)";
+    cb_put_texts(description, "column_names", names, count + options->intercept,
+                 "the name of each column of X");
 }
 
 typedef struct tally {

@@ -3,6 +3,7 @@
 #define CB_DATA_RAW_H
 
 #include "data/bins.h"
+#include "data/categories.h"
 #include "data/options.h"
 #include "data/shard.h"
 
@@ -11,7 +12,8 @@ typedef struct cb_raw_system {
     cb_shard y;   /* dense doubles; without columns when planted */
     cb_bins bins; /* of an endless stream, in x's pool; x and y then have columns but no rows */
     uint64_t checksum;
-    cb_node *description; /* borrowed; each step adds what it knows */
+    cb_node *description;      /* borrowed; each step adds what it knows */
+    cb_categories *categories; /* borrowed; a share that is held out has the training rows' */
 
     /* Of the first file, for held-out files to follow: as in cb_source. */
     int64_t file_columns;
@@ -35,6 +37,10 @@ static inline const char *cb_data_name(const cb_data_options *options) {
 
 /* Local. The first option given that only files can follow, or NULL. */
 const char *cb_option_for_files(const cb_data_options *options);
+
+/* Local. Describes X's columns by these names, which have room for one more: the intercept's. */
+void cb_raw_name_columns(const cb_data_options *options, const char **names, size_t count,
+                         cb_node *description);
 
 /* Sets the checksum, and tells whether every value is finite. */
 cb_status cb_raw_checksum(cb_context *context, cb_raw_system *raw, bool *is_finite);

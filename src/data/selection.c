@@ -1,4 +1,4 @@
-/* Which columns of each file are X, which is y, and which are left out. */
+/* Which columns of each file are X, which are y or encoded, and which are left out. */
 #include "base/collective.h"
 #include "data/stack.h"
 
@@ -8,12 +8,21 @@
 #include <string.h>
 
 enum {
-    NAMES_SHOWN = 40
+    NAMES_SHOWN = 40,
+    /* Of a column of X, until it has its place. */
+    UNCLAIMED = 0,
+    ENCODED = 1
 };
 
 typedef struct selector {
     cb_context *context;
     const cb_source *source;
+    const cb_data_options *options;
+    int32_t *places;
+    size_t kept;
+    size_t outputs;
+    size_t *encoded; /* their places */
+    size_t encoded_count;
     char faults[CB_MESSAGE_SIZE];
     bool has_unknown_name;
 } selector;
@@ -84,45 +93,111 @@ static void list_names(selector *select) {
     }
 }
 
-/* Fills the zeroed `places`, and returns how many columns are kept. */
-static size_t assign_places(selector *select, const cb_data_options *options, int32_t *places) {
-    for (size_t i = 0; i < options->drop_columns.count; i++) {
-        const int64_t column =
-            find_column(select, "--drop-columns", options->drop_columns.items[i]);
-        if (column >= 0) {
-            places[column] = CB_COLUMN_DROPPED;
+/* Gives the column that `word` means to an option, and says whether it was still free. */
+static bool claim(selector *select, const char *option, const char *word, int32_t place) {
+    const int64_t column = find_column(select, option, word);
+    if (column < 0) {
+        return false;
+    }
+    const int32_t held = select->places[column];
+    if (held == UNCLAIMED) {
+        select->places[column] = place;
+    } else if (held != place && (held > CB_COLUMN_Y || place > CB_COLUMN_Y)) {
+        begin_fault(select, option, word);
+        cb_text_append(select->faults, sizeof select->faults, "%s",
+                       held == CB_COLUMN_DROPPED ? "is among --drop-columns too"
+                                                 : "is y, whose classes --one-hot encodes");
+    }
+    return held == UNCLAIMED;
+}
+
+static void claim_all(selector *select, const char *option, cb_names words, int32_t place) {
+    for (size_t i = 0; i < words.count; i++) {
+        claim(select, option, words.items[i], place);
+    }
+}
+
+/* `list` is a copy of --y-column to cut up, unless the whole of it is a column's name. */
+static void claim_outputs(selector *select, char *list) {
+    int64_t unused = 0;
+    const bool is_one = strchr(list, ',') == NULL || count_named(select->source, list, &unused) > 0;
+    while (list != NULL) {
+        char *word = strsep(&list, is_one ? "" : ",");
+        word += strspn(word, " ");
+        for (size_t length = strlen(word); length > 0 && word[length - 1] == ' '; length--) {
+            word[length - 1] = '\0';
+        }
+        if (word[0] == '\0') {
+            begin_fault(select, "--y-column", select->options->y_column);
+            cb_text_append(select->faults, sizeof select->faults, "has an empty item");
+            return;
+        }
+        select->outputs +=
+            claim(select, "--y-column", word, CB_COLUMN_Y - (int32_t)select->outputs);
+    }
+}
+
+static void warn_of_index(const selector *select, int64_t column) {
+    const cb_source *source = select->source;
+    cb_warn(select->context, "index_left_out",
+            "column %" PRId64
+            " of %s has no name%s, so it is taken for the index that pandas and R "
+            "write, and left out; if it is data, give it a name",
+            column + 1, source->path, source->names[column][0] != '\0' ? " of its own" : "");
+}
+
+static void assign_places(selector *select) {
+    const cb_source *source = select->source;
+    for (int64_t j = 0; j < source->columns; j++) {
+        int32_t *place = &select->places[j];
+        const bool is_blank = source->is_blank != NULL && source->is_blank[j];
+        if (*place == UNCLAIMED && j < source->index_columns && !is_blank) {
+            warn_of_index(select, j);
+        }
+        if (*place == ENCODED) {
+            select->encoded[select->encoded_count++] = select->kept;
+        }
+        if ((*place == UNCLAIMED && (is_blank || j < source->index_columns)) ||
+            (*place <= CB_COLUMN_Y && select->options->planted)) {
+            *place = CB_COLUMN_DROPPED;
+        } else if (*place >= UNCLAIMED) {
+            *place = (int32_t)select->kept++;
         }
     }
-    const int64_t y =
-        options->y_column == NULL ? -1 : find_column(select, "--y-column", options->y_column);
-    if (y >= 0) {
-        if (places[y] == CB_COLUMN_DROPPED) {
-            begin_fault(select, "--y-column", options->y_column);
-            cb_text_append(select->faults, sizeof select->faults, "is among --drop-columns too");
-        }
-        places[y] = options->planted ? CB_COLUMN_DROPPED : CB_COLUMN_Y;
+}
+
+static cb_status choose_columns(selector *select, cb_pool *pool) {
+    const cb_data_options *options = select->options;
+    select->places = CB_TAKE(pool, int32_t, select->source->columns);
+    select->encoded = CB_TAKE(pool, size_t, options->encode.count);
+    char *y_list = options->y_column == NULL ? NULL : cb_pool_text(pool, options->y_column);
+    CB_TRY(cb_pool_agree(select->context, pool, "the choice of columns"));
+    claim_all(select, "--drop-columns", options->drop_columns, CB_COLUMN_DROPPED);
+    if (y_list != NULL) {
+        claim_outputs(select, y_list);
     }
+    claim_all(select, "--encode", options->encode, ENCODED);
     if (select->has_unknown_name) {
         list_names(select);
     }
-    int32_t kept = 0;
-    const bool *is_blank = select->source->is_blank;
-    for (int64_t j = 0; j < select->source->columns; j++) {
-        if (places[j] == 0) {
-            places[j] = is_blank != NULL && is_blank[j] ? CB_COLUMN_DROPPED : kept++;
-        }
-    }
-    return (size_t)kept;
+    assign_places(select);
+    return CB_OK;
 }
 
 /* Reads a table for nothing but its reader's objections, so that one refusal has them all. */
-static void add_reader_faults(selector *select, const cb_stacked_file *file, size_t kept) {
+static void add_reader_faults(selector *select, const cb_stacked_file *file,
+                              cb_categories *categories) {
     cb_context *context = select->context;
     cb_stacked_file alone = *file;
     alone.rows_before = 0;
-    cb_stack stack = {.files = &alone, .count = 1, .rows = file->source.rows, .columns = kept};
+    cb_stack stack = {.files = &alone,
+                      .count = 1,
+                      .rows = file->source.rows,
+                      .columns = select->kept,
+                      .outputs = select->outputs,
+                      .categories = categories};
     cb_shard x = cb_stack_plan(context, &stack);
-    cb_shard y = cb_shard_plan(context, CB_ROWS_DOUBLE, stack.rows, 1);
+    cb_shard y = cb_shard_plan(context, CB_ROWS_DOUBLE, stack.rows, stack.outputs);
     if (cb_shard_allocate(context, &x, 0, "X") == CB_OK &&
         cb_shard_allocate(context, &y, 0, "y") == CB_OK &&
         cb_stack_read(context, &stack, &x, y.rows.values) == CB_ERROR_INPUT) {
@@ -133,24 +208,50 @@ static void add_reader_faults(selector *select, const cb_stacked_file *file, siz
     cb_pool_release(&y.pool);
 }
 
-static cb_status select_in_file(cb_context *context, cb_stacked_file *file,
-                                const cb_data_options *options, cb_pool *pool, size_t *kept) {
+static cb_status select_in_file(selector *select, cb_stack *stack, cb_stacked_file *file) {
     const cb_source *source = &file->source;
-    *kept = (size_t)source->columns;
-    if (options->y_column != NULL || options->drop_columns.count > 0 || source->is_blank != NULL) {
-        file->places = CB_TAKE(pool, int32_t, source->columns);
-        CB_TRY(cb_pool_agree(context, pool, "the choice of columns"));
-        selector select = {.context = context, .source = source};
-        *kept = assign_places(&select, options, file->places);
-        if (select.faults[0] != '\0') {
-            if (source->is_table) {
-                add_reader_faults(&select, file, *kept);
-            }
-            return cb_fail(context, CB_ERROR_INPUT, "%s: %s", source->path, select.faults);
-        }
+    const cb_data_options *options = select->options;
+    if (options->y_column == NULL && options->drop_columns.count == 0 &&
+        options->encode.count == 0 && source->is_blank == NULL && source->index_columns == 0) {
+        select->kept = (size_t)source->columns;
+    } else {
+        CB_TRY(choose_columns(select, &stack->pool));
+        file->places = select->places;
     }
-    if (*kept == 0) {
-        return cb_fail(context, CB_ERROR_INPUT, "%s has no column left for X", source->path);
+    if (file == stack->files && select->encoded_count > 0) {
+        CB_TRY(cb_mark_encoded(select->context, select->encoded, select->encoded_count,
+                               stack->categories));
+    }
+    if (select->faults[0] != '\0') {
+        if (source->is_table) {
+            add_reader_faults(select, file, stack->categories);
+        }
+        return cb_fail(select->context, CB_ERROR_INPUT, "%s: %s", source->path, select->faults);
+    }
+    if (select->kept == 0) {
+        return cb_fail(select->context, CB_ERROR_INPUT, "%s has no column left for X",
+                       source->path);
+    }
+    return CB_OK;
+}
+
+static cb_status check_like_first(const selector *select, const cb_stack *stack) {
+    const cb_source *source = select->source;
+    const char *first = stack->files[0].source.path;
+    if (select->kept != stack->columns) {
+        return cb_fail(select->context, CB_ERROR_INPUT,
+                       "%s gives %zu column%s and %s gives %zu, so they cannot be stacked%s",
+                       source->path, select->kept, select->kept == 1 ? "" : "s", first,
+                       stack->columns,
+                       source->is_y ? "" : "; if one of them is y, name it with --y-file");
+    }
+    if (select->outputs != stack->outputs ||
+        (select->encoded_count > 0 &&
+         !cb_encodes_just(stack->categories, select->encoded, select->encoded_count))) {
+        return cb_fail(select->context, CB_ERROR_INPUT,
+                       "%s means other columns in %s than in %s, so they cannot be stacked",
+                       select->outputs != stack->outputs ? "--y-column" : "--encode", source->path,
+                       first);
     }
     return CB_OK;
 }
@@ -160,7 +261,7 @@ static cb_status merge_names(cb_context *context, cb_stack *stack, const cb_stac
     const cb_source *source = &file->source;
     const bool is_first = stack->names == NULL;
     if (is_first) {
-        stack->names = CB_TAKE(&stack->pool, const char *, stack->columns);
+        stack->names = CB_TAKE(&stack->pool, const char *, stack->columns + 1);
         CB_TRY(cb_pool_agree(context, &stack->pool, "the names of the columns"));
     }
     for (int64_t j = 0; j < source->columns; j++) {
@@ -181,16 +282,11 @@ static cb_status merge_names(cb_context *context, cb_stack *stack, const cb_stac
 cb_status cb_stack_select(cb_context *context, cb_stack *stack, const cb_data_options *options) {
     for (size_t i = 0; i < stack->count; i++) {
         cb_stacked_file *file = &stack->files[i];
-        size_t kept = 0;
-        CB_TRY(select_in_file(context, file, options, &stack->pool, &kept));
-        if (i > 0 && kept != stack->columns) {
-            return cb_fail(context, CB_ERROR_INPUT,
-                           "%s gives %zu column%s and %s gives %zu, so they cannot be stacked%s",
-                           file->source.path, kept, kept == 1 ? "" : "s",
-                           stack->files[0].source.path, stack->columns,
-                           file->source.is_y ? "" : "; if one of them is y, name it with --y-file");
-        }
-        stack->columns = kept;
+        selector select = {.context = context, .source = &file->source, .options = options};
+        CB_TRY(select_in_file(&select, stack, file));
+        CB_TRY(i > 0 ? check_like_first(&select, stack) : CB_OK);
+        stack->columns = select.kept;
+        stack->outputs = select.outputs;
         if (file->source.names != NULL) {
             CB_TRY(merge_names(context, stack, file));
         }

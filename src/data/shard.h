@@ -46,6 +46,21 @@ static inline void cb_shard_add_entry(cb_shard *shard, uint32_t column, double v
     }
 }
 
+/* Local. Sets a dense cell, or adds to the sparse row that is open. */
+static inline void cb_shard_put(cb_shard *shard, size_t row, size_t column, double value) {
+    const cb_rows *rows = &shard->rows;
+    const size_t at = row * rows->columns + column;
+    if (rows->type == CB_ROWS_DOUBLE) {
+        ((double *)rows->values)[at] = value;
+    } else if (rows->type == CB_ROWS_FLOAT) {
+        ((float *)rows->values)[at] = (float)value;
+    } else if (rows->type == CB_ROWS_BYTE) {
+        ((uint8_t *)rows->values)[at] = (uint8_t)value;
+    } else {
+        cb_shard_add_entry(shard, (uint32_t)column, value);
+    }
+}
+
 /* Local. Copies the rows whose mark is `wanted` to the start of `to`, which may be `from`. */
 void cb_copy_marked_rows(const cb_rows *from, const bool *marks, bool wanted, cb_rows *to);
 

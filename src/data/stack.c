@@ -34,10 +34,22 @@ cb_status cb_stack_open(cb_context *context, cb_names paths, const cb_source *se
     CB_TRY(cb_pool_agree(context, &stack->pool, "the list of files"));
     for (size_t i = 0; i < paths.count; i++) {
         cb_stacked_file *file = &stack->files[stack->count++];
-        *file = (cb_stacked_file){.source = *settings, .rows_before = stack->rows};
+        *file = (cb_stacked_file){.source = *settings, .position = i, .rows_before = stack->rows};
         file->source.path = paths.items[i];
-        CB_TRY(cb_source_open(context, &file->source));
+        const cb_status status = cb_source_open(context, &file->source);
+        if (status == CB_ERROR_INPUT && paths.count > 1 &&
+            !cb_any(context, !file->source.is_empty)) {
+            cb_source_close(&file->source);
+            stack->count--;
+            continue;
+        }
+        CB_TRY(status);
         stack->rows += file->source.rows;
+    }
+    if (stack->count == 0) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s has no rows of data, and nor has any file stacked with it",
+                       paths.items[0]);
     }
     widen_open_ended(stack);
     return CB_OK;
@@ -94,7 +106,7 @@ static cb_status read_dense_among_sparse(cb_context *context, cb_source *source,
                                .columns = sparse->rows.columns}};
     sink.shard = &dense;
     if (sink.y != NULL && dense.rows.count > 0) {
-        sink.y += dense.first_row - sparse->first_row;
+        sink.y += (size_t)(dense.first_row - sparse->first_row) * sink.outputs;
     }
     cb_status status = cb_shard_allocate(context, &dense, 0, source->path);
     if (status == CB_OK) {
@@ -107,13 +119,24 @@ static cb_status read_dense_among_sparse(cb_context *context, cb_source *source,
     return status;
 }
 
+static bool can_hold_words(const cb_stack *stack) {
+    bool are_tables = true;
+    for (size_t i = 0; i < stack->count; i++) {
+        are_tables &= stack->files[i].source.is_table;
+    }
+    return are_tables;
+}
+
 cb_status cb_stack_read(cb_context *context, cb_stack *stack, cb_shard *shard, double *y) {
     const bool is_sparse = shard->rows.type == CB_ROWS_SPARSE;
+    cb_categories *categories = can_hold_words(stack) ? stack->categories : NULL;
     for (size_t i = 0; i < stack->count; i++) {
         cb_source *source = &stack->files[i].source;
         cb_sink sink = sink_for(context, &stack->files[i], shard);
         sink.wants_labels = stack->wants_labels;
         sink.y = y;
+        sink.outputs = stack->outputs;
+        sink.categories = categories;
         CB_TRY(is_sparse && source->type != CB_ROWS_SPARSE
                    ? read_dense_among_sparse(context, source, sink)
                    : cb_source_read(context, source, &sink));

@@ -90,5 +90,13 @@ cb_status cb_select_like(cb_context *context, cb_stack *stack, const cb_data_opt
                        cb_phrase_counted((double)stack->columns, "column").text,
                        training->x.rows.columns);
     }
-    return check_names(context, stack, cb_get(training->description, "column_names"));
+    CB_TRY(check_names(context, stack, cb_get(training->description, "column_names")));
+    if (!cb_encodes_just(training->categories, stack->categories->places,
+                         stack->categories->count)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s: --encode means other columns of X here than in the training rows; "
+                       "choose them by name",
+                       stack->files[0].source.path);
+    }
+    return CB_OK;
 }

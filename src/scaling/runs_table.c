@@ -93,15 +93,12 @@ static bool read_number(table_reader *self, size_t column, cb_span cell, double 
                            wanted[column], cb_span_excerpt(cell).text);
 }
 
-static bool read_method(table_reader *self, cb_span cell, bool was_quoted, char *method) {
+static bool read_method(table_reader *self, cb_span cell, char quote, char *method) {
     if (cb_span_size(cell) >= CB_LABEL_SIZE) {
         return cb_lines_refuse(&self->cursor.lines, "the method '%s' has more than %d bytes",
                                cb_span_excerpt(cell).text, CB_LABEL_SIZE - 1);
     }
-    for (const char *at = cell.at; at < cell.end; at++) {
-        at += was_quoted && *at == '"' && at + 1 < cell.end;
-        *method++ = cb_printable(*at);
-    }
+    cb_copy_cell(cell, quote, method);
     return true;
 }
 
@@ -116,7 +113,7 @@ static bool read_run(table_reader *self, training_run *run) {
         has_surplus |= count >= table->columns && cell.at < cell.end;
         for (size_t k = 0; k < COLUMNS; k++) {
             if (self->places[k] == count &&
-                !(k == METHOD ? read_method(self, cell, cells.was_quoted, run->method)
+                !(k == METHOD ? read_method(self, cell, cells.quote, run->method)
                               : read_number(self, k, cell, &run->numbers[k]))) {
                 return false;
             }

@@ -33,6 +33,7 @@ static void write_command(FILE *line, const cb_source *source) {
         write_option(line, "--y-column", options->y_column);
         write_option(line, "--y-dataset", options->y_files.count == 0 ? options->y_dataset : NULL);
         write_list(line, "--drop-columns", options->drop_columns);
+        write_list(line, "--encode", options->encode);
     }
 }
 

@@ -33,6 +33,8 @@ typedef struct cb_source {
     bool is_test;           /* of held-out rows, whose options have other names */
     const char *y_dataset;  /* of this file, and so no candidate for X; or NULL */
     const cb_data_options *options; /* of a file of X, to repeat in advice; or NULL */
+    bool has_categories; /* some columns may hold words: those of --encode, or class names */
+    bool lacks_header;   /* so a first line of words over lines of words is a row */
     const cb_format *format;
     cb_stream *stream; /* this rank's own; a new one, at byte 0, for `open` and for `read` */
 
@@ -46,6 +48,8 @@ typedef struct cb_source {
     bool adds_duplicates; /* of entries: a cell may be given twice */
     char **names;         /* one for each column, or NULL */
     bool *is_blank;       /* marks unnamed, empty columns, which are dropped; or NULL */
+    int64_t index_columns;   /* at the left, which only label the rows */
+    bool is_empty;           /* it is refused only for having no rows */
     bool is_table;        /* its columns are variables, so one of them is likely y */
     bool has_labels;      /* each row has a label, which is y unless the user names another */
     char note[CB_NOTE_SIZE]; /* what was recognised and skipped, to follow the format's name */

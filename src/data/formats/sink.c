@@ -13,23 +13,21 @@ static int32_t place_of(const cb_sink *sink, size_t column) {
 /* A dense shard's type is wide enough for all its sources, so nothing is rounded here. */
 static inline void put_cell(const cb_sink *sink, size_t row, size_t column, double value) {
     const int32_t place = place_of(sink, column);
-    if (place < 0) {
-        if (place == CB_COLUMN_Y) {
-            sink->y[row] = value;
-        }
-        return;
+    if (place >= 0) {
+        cb_shard_put(sink->shard, row, (size_t)place, value);
+    } else if (place <= CB_COLUMN_Y) {
+        sink->y[row * sink->outputs + (size_t)(CB_COLUMN_Y - place)] = value;
     }
-    const cb_rows *rows = &sink->shard->rows;
-    const size_t at = row * rows->columns + (size_t)place;
-    if (rows->type == CB_ROWS_DOUBLE) {
-        ((double *)rows->values)[at] = value;
-    } else if (rows->type == CB_ROWS_FLOAT) {
-        ((float *)rows->values)[at] = (float)value;
-    } else if (rows->type == CB_ROWS_BYTE) {
-        ((uint8_t *)rows->values)[at] = (uint8_t)value;
-    } else {
-        cb_shard_add_entry(sink->shard, (uint32_t)place, value);
+}
+
+cb_vocabulary *cb_sink_words(const cb_sink *sink, size_t column) {
+    if (sink->categories == NULL || !cb_sink_wants(sink, column)) {
+        return NULL;
     }
+    if (sink->source->is_y || cb_sink_is_y(sink, column)) {
+        return sink->categories->has_classes ? &sink->categories->classes : NULL;
+    }
+    return cb_words_at(sink->categories, (size_t)place_of(sink, column));
 }
 
 cb_status cb_sink_dense_row(cb_sink *sink, int64_t row, const double *cells) {

@@ -3,11 +3,12 @@
 #ifndef CB_DATA_FORMATS_SINK_H
 #define CB_DATA_FORMATS_SINK_H
 
+#include "data/categories.h"
 #include "data/formats/format.h"
 
 enum {
     CB_COLUMN_DROPPED = -1,
-    CB_COLUMN_Y = -2
+    CB_COLUMN_Y = -2 /* the first output; the next is one less */
 };
 
 struct cb_sink {
@@ -23,7 +24,9 @@ struct cb_sink {
     bool wants_labels;
     int64_t rows_before; /* in the files stacked above this one */
     struct cb_shard *shard;
-    double *y; /* the shard's, where y is a column or the labels */
+    double *y;                 /* the shard's, where y is a column or the labels */
+    size_t outputs;            /* in a row of `y` */
+    cb_categories *categories; /* NULL unless all the stacked files can hold words */
 };
 
 /* A column that is not wanted need not be parsed, and may hold text. */
@@ -32,8 +35,11 @@ static inline bool cb_sink_wants(const cb_sink *sink, size_t column) {
 }
 
 static inline bool cb_sink_is_y(const cb_sink *sink, size_t column) {
-    return sink->places != NULL && sink->places[column] == CB_COLUMN_Y;
+    return sink->places != NULL && sink->places[column] <= CB_COLUMN_Y;
 }
+
+/* Local. NULL, unless the column holds categories: its cells are then their words' codes. */
+cb_vocabulary *cb_sink_words(const cb_sink *sink, size_t column);
 
 /* Local. A dense row: a cell for each of the file's columns, of which only the wanted are looked
  * at. Rows come in rising order. Fails only for want of memory. */

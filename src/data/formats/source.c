@@ -17,6 +17,7 @@ static const cb_format *const FORMATS[] = {
 static cb_status recognise(cb_context *context, cb_source *source, const char *head, size_t size) {
     const bool has_many_files = cb_stream_members(source->stream).count > 1;
     if (size == 0 && !has_many_files) {
+        source->is_empty = true;
         return cb_fail(context, CB_ERROR_INPUT, "%s is empty", source->path);
     }
     const cb_status as_text = cb_refuse_unsupported(context, source, head, size);
@@ -47,8 +48,9 @@ static cb_status look_at_head(cb_context *context, cb_source *source, cb_pool *p
     return cb_stream_seek(source->stream, 0);
 }
 
-static cb_status check_shape(cb_context *context, const cb_source *source) {
+static cb_status check_shape(cb_context *context, cb_source *source) {
     if (source->rows == 0) {
+        source->is_empty = true;
         return cb_fail(context, CB_ERROR_INPUT, "%s has no rows of data", source->path);
     }
     if (source->columns == 0 && !source->is_open_ended) {

@@ -1,11 +1,15 @@
 #include "data/formats/text/bad_cells.h"
 
 #include "base/collective.h"
+#include "data/formats/convert_advice.h"
 
 enum {
     UNREADABLE = CB_CELL_TEXT | CB_CELL_INFINITE | CB_CELL_AMBIGUOUS,
+    NO_CATEGORY = CB_CELL_LIST | CB_CELL_DATE | CB_CELL_TOO_LONG,
+    OFTEN_TEXT = CB_CELL_TOO_LONG << 1, /* of a column with numbers too, as in 2, 3, 4, 5more */
+    OFTEN = 10,                         /* one row in this many */
     MOST_DESCRIBED = 12,
-    LIST_SIZE = 1200
+    LIST_SIZE = 800
 };
 
 typedef struct report {
@@ -13,10 +17,13 @@ typedef struct report {
     const cb_source *source;
     const cb_sink *sink;
     const cb_bad_cells *bad_cells;
-    char text[CB_MESSAGE_SIZE - LIST_SIZE];
+    char text[CB_MESSAGE_SIZE - 2 * LIST_SIZE];
     size_t faulty;
     bool has_droppable;
     bool has_missing;
+    bool has_class_names;
+    bool has_encodable;
+    bool has_lists;
     int64_t first_line; /* of an unreadable cell */
 } report;
 
@@ -25,8 +32,24 @@ cb_bad_cells cb_bad_cells_take(cb_pool *pool, size_t columns) {
                           CB_TAKE(pool, cb_occurrences, columns)};
 }
 
+/* Digits in three groups, as in 2024-01-31 or 31.01.24, or a time of day. */
+static bool looks_like_date(const char *cell) {
+    const size_t first = strspn(cell, "0123456789");
+    if (first == 0 || cell[first] == '\0' || strchr("-/.:", cell[first]) == NULL) {
+        return false;
+    }
+    const size_t second = strspn(cell + first + 1, "0123456789");
+    return second > 0 && second <= 2 &&
+           (cell[first] == ':' || cell[first + 1 + second] == cell[first]);
+}
+
 void cb_bad_cells_add(cb_bad_cells *bad_cells, size_t column, unsigned traits, cb_span cell,
                       int64_t line) {
+    if (traits & CB_CELL_TEXT) {
+        traits |= cb_is_list_of_numbers(cell)                   ? CB_CELL_LIST
+                  : looks_like_date(cb_span_excerpt(cell).text) ? CB_CELL_DATE
+                                                                : 0;
+    }
     bad_cells->traits[column] |= traits;
     if (traits & (UNREADABLE | CB_CELL_MISSING)) {
         cb_occurrences *seen =
@@ -65,19 +88,13 @@ static const char *name_of(const cb_source *source, size_t column) {
     return source->names != NULL ? source->names[column] : "";
 }
 
-/* Digits in three groups, as in 2024-01-31 or 31.01.24, or a time of day. */
-static bool looks_like_date(const char *cell) {
-    const size_t first = strspn(cell, "0123456789");
-    if (first == 0 || cell[first] == '\0' || strchr("-/.:", cell[first]) == NULL) {
-        return false;
-    }
-    const size_t second = strspn(cell + first + 1, "0123456789");
-    return second > 0 && second <= 2 &&
-           (cell[first] == ':' || cell[first + 1 + second] == cell[first]);
-}
-
 static const char *fault_in(const char *cell, unsigned column_traits) {
     const unsigned traits = cb_cell_traits(cb_span_of(cell));
+    if (column_traits & (CB_CELL_LIST | CB_CELL_TOO_LONG)) {
+        return column_traits & CB_CELL_LIST
+                   ? "is a list of numbers"
+                   : "is too long for a category, which has 1000 bytes at most";
+    }
     if (traits == CB_CELL_INFINITE) {
         return "is not finite";
     }
@@ -117,6 +134,8 @@ static void describe(report *r, size_t column, unsigned traits) {
         cb_text_append(r->text, sizeof r->text, " '%s' on line %lld %s", bad.cell.text,
                        (long long)bad.line, fault_in(bad.cell.text, traits));
         append_count(r, &bad);
+        r->bad_cells->traits[column] |=
+            bad.count > 1 && OFTEN * bad.count >= r->source->rows ? OFTEN_TEXT : 0;
         r->first_line = bad.line < r->first_line ? bad.line : r->first_line;
     } else if (mixes_units(traits)) {
         cb_text_append(r->text, sizeof r->text,
@@ -155,20 +174,40 @@ static void append_column(char *list, const cb_source *source, size_t column) {
     }
 }
 
-static bool is_blank(const cb_source *source, size_t column) {
-    return source->is_blank != NULL && source->is_blank[column];
+/* Whether the column is refused for words that would do as categories. */
+static bool has_categories(const report *r, size_t column) {
+    const unsigned traits = r->bad_cells->traits[column];
+    return r->sink->categories != NULL && traits & CB_CELL_TEXT && !(traits & NO_CATEGORY) &&
+           (traits & OFTEN_TEXT || !(traits & CB_CELL_NUMBER));
 }
 
-/* The whole option, with the columns that are dropped already, ready to be pasted. */
-static void append_drop_option(const report *r, char *advice) {
+static bool is_y(const report *r, size_t column) {
+    return r->source->is_y || cb_sink_is_y(r->sink, column);
+}
+
+static bool is_to_encode(const report *r, size_t column) {
+    return !is_y(r, column) &&
+           (cb_sink_words(r->sink, column) != NULL || has_categories(r, column));
+}
+
+static bool is_to_drop(const report *r, size_t column) {
+    const cb_source *source = r->source;
+    const bool goes_unasked = (int64_t)column < source->index_columns ||
+                              (source->is_blank != NULL && source->is_blank[column]);
+    const unsigned traits = r->bad_cells->traits[column];
+    return cb_sink_wants(r->sink, column) ? is_unusable(traits) && !is_y(r, column) : !goes_unasked;
+}
+
+/* The whole option, with the columns that it has already, ready to be pasted. */
+static void append_option(const report *r, const char *option,
+                          bool (*belongs)(const report *, size_t), char *advice) {
     char list[LIST_SIZE] = "";
     for (size_t j = 0; j < (size_t)r->source->columns && strlen(list) + 1 < LIST_SIZE; j++) {
-        const bool is_dropped = !cb_sink_wants(r->sink, j) && !is_blank(r->source, j);
-        if (is_dropped || (is_unusable(r->bad_cells->traits[j]) && !cb_sink_is_y(r->sink, j))) {
+        if (belongs(r, j)) {
             append_column(list, r->source, j);
         }
     }
-    cb_text_append(advice, CB_MESSAGE_SIZE, " --drop-columns %s",
+    cb_text_append(advice, CB_MESSAGE_SIZE, " %s %s", option,
                    strlen(list) + 1 < LIST_SIZE ? list : "LIST");
 }
 
@@ -178,11 +217,18 @@ static cb_status refuse(const report *r, int64_t sure_line) {
         cb_text_append(advice, sizeof advice, "\n  and %zu more columns",
                        r->faulty - MOST_DESCRIBED);
     }
+    if (r->has_encodable || r->has_class_names) {
+        cb_text_append(advice, sizeof advice, "\nIf the words are categories, give%s",
+                       r->has_class_names ? " --one-hot" : "");
+    }
+    if (r->has_encodable) {
+        append_option(r, "--encode", is_to_encode, advice);
+    }
     if (r->has_droppable || r->has_missing) {
         cb_text_append(advice, sizeof advice, "\nMend the file, or leave these out with");
     }
     if (r->has_droppable) {
-        append_drop_option(r, advice);
+        append_option(r, "--drop-columns", is_to_drop, advice);
     }
     if (r->has_missing) {
         cb_text_append(advice, sizeof advice, " --missing drop-row");
@@ -192,9 +238,11 @@ static cb_status refuse(const report *r, int64_t sure_line) {
                        "\nIf the table only starts on line %lld, give --skip-lines %lld",
                        (long long)sure_line, (long long)sure_line - 1);
     }
-    return cb_fail(r->context, CB_ERROR_INPUT, "%s: %zu %s cannot be used as %s%s%s",
-                   r->source->path, r->faulty, r->faulty == 1 ? "column" : "columns",
-                   r->faulty == 1 ? "it is:" : "they are:", r->text, advice);
+    cb_explain(r->context, "%s: %zu %s cannot be used as %s%s%s%s", r->source->path, r->faulty,
+               r->faulty == 1 ? "column" : "columns",
+               r->faulty == 1 ? "it is:" : "they are:", r->text, advice,
+               r->has_lists ? "\nA list can become a column for each number" : "");
+    return r->has_lists ? cb_advise_convert(r->context, r->source) : CB_ERROR_INPUT;
 }
 
 static void note_spellings(cb_source *source, unsigned traits) {
@@ -229,10 +277,12 @@ cb_status cb_bad_cells_report(cb_context *context, cb_source *source, const cb_s
             traits & CB_CELL_MISSING && traits & CB_CELL_NUMBER && !source->drop_missing_rows;
         all_traits |= traits;
         r.has_missing |= lacks_values;
-        r.has_droppable |= is_unusable(traits) && !source->is_y && !cb_sink_is_y(sink, j);
+        r.has_droppable |= is_unusable(traits) && !is_y(&r, j);
+        r.has_lists |= (traits & CB_CELL_LIST) != 0;
         if ((lacks_values || is_unusable(traits)) && r.faulty++ < MOST_DESCRIBED) {
             describe(&r, j, traits);
         }
+        *(is_y(&r, j) ? &r.has_class_names : &r.has_encodable) |= has_categories(&r, j);
     }
     if (r.faulty > 0) {
         return refuse(&r, sure_line);

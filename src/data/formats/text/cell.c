@@ -23,6 +23,35 @@ bool cb_is_spreadsheet_error(cb_span cell) {
     return cb_span_is_among(cell, errors, CB_LENGTH(errors));
 }
 
+bool cb_is_list_of_numbers(cb_span cell) {
+    if (cb_span_size(cell) < 3 ||
+        !((*cell.at == '[' && cell.end[-1] == ']') || (*cell.at == '{' && cell.end[-1] == '}'))) {
+        return false;
+    }
+    bool has_digit = false;
+    for (const char *at = cell.at + 1; at < cell.end - 1; at++) {
+        /* A range such as [10-20] is a category. */
+        if (*at == '\0' || strchr("0123456789+-.,eE[]naNif \t\r\n", *at) == NULL ||
+            (*at == '-' && cb_is_digit(at[-1]))) {
+            return false;
+        }
+        has_digit |= cb_is_digit(*at);
+    }
+    return has_digit;
+}
+
+bool cb_is_missing_word(cb_span cell) {
+    /* What pandas takes for missing, and the marks of ARFF, SAS and SQL. */
+    static const char *const marks[] = {"",     "NA",   "N/A",  "n/a", "NaN", "nan", "<NA>",
+                                        "null", "NULL", "None", "?",   ".",   "\\N"};
+    for (size_t i = 0; i < CB_LENGTH(marks); i++) {
+        if (cb_span_equal(cell, cb_span_of(marks[i]))) {
+            return true;
+        }
+    }
+    return cb_is_spreadsheet_error(cell);
+}
+
 static unsigned read_word(cb_span cell, double *value) {
     /* A lone dash is not here: in accounts it means zero. */
     static const char *const missing[] = {"na",   "n/a",  "n.a.", "nan", "-nan", "+nan",   "<na>",

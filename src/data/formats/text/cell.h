@@ -21,6 +21,9 @@ enum {
     CB_CELL_INFINITE = 1 << 11,
     CB_CELL_TEXT = 1 << 12,
     CB_CELL_AMBIGUOUS = 1 << 13, /* never from here: the file does not settle its decimal mark */
+    CB_CELL_LIST = 1 << 14,      /* nor these three, which are kinds of text */
+    CB_CELL_DATE = 1 << 15,
+    CB_CELL_TOO_LONG = 1 << 16,
 
     CB_CELL_MONEY = CB_CELL_DOLLARS | CB_CELL_EUROS | CB_CELL_POUNDS | CB_CELL_YEN,
     CB_CELL_NUMBER = CB_CELL_UNITLESS | CB_CELL_PERCENT | CB_CELL_MONEY | CB_CELL_BOOLEAN,
@@ -32,6 +35,12 @@ unsigned cb_read_cell(cb_span cell, char mark, double *value);
 
 /* Its traits under whichever decimal mark makes it a number. */
 unsigned cb_cell_traits(cb_span cell);
+
+/* Whether it is a vector in brackets, as Python, NumPy, JSON and PostgreSQL write one. */
+bool cb_is_list_of_numbers(cb_span cell);
+
+/* Whether a cell that is missing among numbers is so among words too, where "none" is a value. */
+bool cb_is_missing_word(cb_span cell);
 
 /* Whether it is #N/A, #DIV/0! or the like, and so no comment. */
 bool cb_is_spreadsheet_error(cb_span cell);

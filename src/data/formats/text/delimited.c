@@ -10,32 +10,18 @@ static bool recognise(const cb_source *source, const char *head, size_t size) {
     return true;
 }
 
-/* Writes a name as a string on one line, and returns where the next may go. */
-static char *copy_name(cb_span cell, bool was_quoted, char *out) {
-    if (!was_quoted && cb_span_size(cell) > 2 && *cell.at == '\'' && cell.end[-1] == '\'') {
-        cell = (cb_span){cell.at + 1, cell.end - 1};
-    }
-    for (const char *at = cell.at; at < cell.end; at++) {
-        const bool is_pair =
-            at + 1 < cell.end && ((was_quoted && at[0] == '"') || (at[0] == '\r' && at[1] == '\n'));
-        at += is_pair;
-        *out++ = cb_printable(*at);
-    }
-    *out++ = '\0';
-    return out;
-}
-
 static void copy_names(const cb_layout *layout, char delimiter, char **names, char *text) {
     /* The name of a single column may have anything in it. */
     cb_cells cells = cb_cells_of(
-        layout->header, (char)(layout->columns == 1 && delimiter == CB_BLANKS ? '\n' : delimiter));
+        layout->header,
+        (char)(layout->columns == 1 && delimiter == CB_BLANKS ? CB_WHOLE_LINE : delimiter));
     for (size_t j = 0; j < layout->columns; j++) {
         cb_span cell = cb_span_of("");
         if (j > 0 || layout->header_kind != CB_HEADER_SHORT) {
             cb_cells_next(&cells, &cell);
         }
         names[j] = text;
-        text = copy_name(cell, cells.was_quoted, text);
+        text = cb_copy_cell(cell, cells.quote, text);
     }
 }
 
@@ -79,11 +65,28 @@ static cb_status mark_blank_columns(cb_context *context, cb_source *source, cons
     return CB_OK;
 }
 
+/* pandas and R write an index without a name, and pandas reads it back as "Unnamed: 0". */
+static void find_index(cb_source *source, size_t columns) {
+    size_t count = 0;
+    while (
+        source->names != NULL && count < columns &&
+        (source->names[count][0] == '\0' || strncmp(source->names[count], "Unnamed: 0", 10) == 0)) {
+        count++;
+    }
+    source->index_columns = count < columns ? (int64_t)count : 0;
+    for (int64_t j = 0; j < source->index_columns; j++) {
+        if (source->is_blank == NULL || !source->is_blank[j]) {
+            cb_text_append(source->note, CB_NOTE_SIZE, ", column %lld is an index",
+                           (long long)j + 1);
+        }
+    }
+}
+
 /* What the classifier of lines needs from the sample. */
 static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table *table) {
     table->delimiter = sample->delimiter;
     table->columns = layout->columns;
-    table->starts_with_text = layout->is_text[0];
+    table->starts_with_text = layout->is_text[0] || sample->is_wordy;
     table->index =
         (cb_row_index){.classify = cb_table_classify, .rules = table, .start = sample->start};
     if (layout->first_row < sample->count) {
@@ -96,12 +99,16 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
     }
     int64_t votes[CB_VOTES] = {0};
     bool has_total = false;
+    bool has_words = false;
     for (size_t i = layout->first_row; i < sample->count; i++) {
         const cb_sampled *record = &sample->records[i];
         const bool is_labelled = cb_is_total_row(record->text, table->delimiter);
         if (cb_sample_fits(sample, record)) {
             cb_vote_on_mark(record->text, table->delimiter, votes);
-            table->has_inner_totals |= has_total && !is_labelled && record->numbers > 0;
+            table->has_inner_totals |=
+                has_total && !is_labelled && (record->numbers > 0 || sample->is_wordy);
+            table->has_rows_of_words |= (has_words && record->numbers > 0) || sample->is_wordy;
+            has_words |= record->numbers == 0 && sample->has_categories;
         }
         has_total |= is_labelled;
     }
@@ -141,11 +148,13 @@ static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb
                        cb_phrase_count(CB_MAX_COLUMNS).text);
     }
     cb_layout layout;
-    CB_TRY(cb_layout_find(context, source->path, sample, &layout));
+    CB_TRY(cb_layout_find(context, source, sample, &layout));
     set_rules(sample, &layout, table);
     describe_layout(source, sample, &layout, table);
     CB_TRY(keep_header(context, source, &layout, table));
-    return mark_blank_columns(context, source, &layout, table->delimiter);
+    CB_TRY(mark_blank_columns(context, source, &layout, table->delimiter));
+    find_index(source, layout.columns);
+    return CB_OK;
 }
 
 static void describe_rows(cb_context *context, cb_source *source, const cb_table *table) {

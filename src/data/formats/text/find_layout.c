@@ -3,6 +3,12 @@
 #include "data/formats/text/header.h"
 #include "data/formats/text/layout.h"
 
+/* How far down a title may end, and a row of words be known for one. */
+enum {
+    TITLE_REACH = 5,
+    WORDS_REACH = 32
+};
+
 /* Whether the nearest record above that has no numbers is a full header. */
 static bool has_header_above(const cb_search *s, size_t record) {
     while (record > 0 && s->sample->records[record - 1].numbers > 0) {
@@ -105,11 +111,34 @@ static cb_status check_single_column(const cb_search *s, bool *is_single) {
         s->path, cb_search_line(s, top), cb_span_excerpt(sample->records[top].text).text);
 }
 
+/* Where no numbers show the way, the first full line below any title is the header. */
+static size_t find_row_of_words(const cb_search *s) {
+    const cb_sample *sample = s->sample;
+    const cb_sampled *records = sample->records;
+    size_t first = 0;
+    for (size_t i = 1; i <= TITLE_REACH && i + 1 < sample->count; i++) {
+        first = records[i].follows_gap && !records[i + 1].follows_gap ? i : first;
+    }
+    while (first < sample->count &&
+           !(cb_search_fits(s, first) && (records[first].filled > 1 || sample->width == 1))) {
+        first++;
+    }
+    return first + (first < sample->count && !s->lacks_header);
+}
+
 static void find_rows(const cb_search *s) {
     cb_layout *layout = s->layout;
-    *layout = (cb_layout){0};
-    layout->first_sure = layout->first_row = find_sure_row(s);
-    while (layout->first_row > 0 && is_row(s, layout->first_row - 1)) {
+    const bool is_wordy = s->sample->is_wordy;
+    *layout = (cb_layout){.starts_with_words = is_wordy};
+    layout->first_sure = layout->first_row = is_wordy ? find_row_of_words(s) : find_sure_row(s);
+    for (size_t i = 0; i < layout->first_row && i < WORDS_REACH; i++) {
+        if ((is_wordy || s->sample->has_categories) && cb_search_fits(s, i) &&
+            cb_has_words_of_rows(s->sample, layout, i)) {
+            layout->first_sure = layout->first_row = i;
+            layout->starts_with_words = true;
+        }
+    }
+    while (!is_wordy && layout->first_row > 0 && is_row(s, layout->first_row - 1)) {
         layout->first_row--;
     }
 }
@@ -126,9 +155,9 @@ static void count_columns(const cb_search *s) {
     }
 }
 
-cb_status cb_layout_find(cb_context *context, const char *path, cb_sample *sample,
+cb_status cb_layout_find(cb_context *context, const cb_source *source, cb_sample *sample,
                          cb_layout *layout) {
-    const cb_search s = {context, path, sample, layout};
+    const cb_search s = {context, source->path, source->lacks_header, sample, layout};
     find_rows(&s);
     bool is_single = false;
     CB_TRY(check_single_column(&s, &is_single));

@@ -46,23 +46,35 @@ static cb_status check_numbered_header(const cb_search *s) {
     return CB_OK;
 }
 
-/* Whether the first column holds what R would call row names: text, or quoted or rising numbers. */
+static bool is_among(int64_t number, const int64_t *numbers, size_t count) {
+    while (count > 0 && numbers[count - 1] != number) {
+        count--;
+    }
+    return count > 0;
+}
+
+/* Whether the first column holds what R would call row names: text, quoted numbers, or the numbers
+ * of rows. Those may be shuffled, unless a decimal comma could explain them as well. */
 static bool has_row_names(const cb_search *s) {
-    int64_t before = -1;
+    int64_t numbers[CB_SAMPLE_RECORDS];
+    size_t count = 0;
     bool are_quoted = true;
-    bool are_rising = true;
+    bool are_row_numbers = true;
     for (size_t i = s->layout->first_row; i < s->sample->count; i++) {
         cb_cells cells = cb_cells_of(s->sample->records[i].text, s->sample->delimiter);
         cb_span cell;
         int64_t number = 0;
         if (cb_search_fits(s, i) && cb_cells_next(&cells, &cell)) {
-            are_quoted &= cells.was_quoted;
-            are_rising &= cb_scan_count(cell.at, cell.end, &number) == cell.end && number > before;
-            before = number;
+            are_quoted &= cells.quote != '\0';
+            are_row_numbers &=
+                cb_scan_count(cell.at, cell.end, &number) == cell.end &&
+                !is_among(number, numbers, count) &&
+                (s->sample->delimiter != ',' || count == 0 || number > numbers[count - 1]);
+            numbers[count++] = number;
         }
     }
     /* One word over two columns is more often a title. */
-    return are_quoted || (s->sample->width > 2 && (s->layout->is_text[0] || are_rising));
+    return are_quoted || (s->sample->width > 2 && (s->layout->is_text[0] || are_row_numbers));
 }
 
 /* Whether a record stands right below one that could be the header just as well. */
@@ -195,7 +207,7 @@ static void warn_of_skipped(const cb_search *s) {
 cb_status cb_find_header(const cb_search *s) {
     const cb_layout *layout = s->layout;
     find_header(s);
-    if (layout->header_kind == CB_HEADER_NONE) {
+    if (layout->header_kind == CB_HEADER_NONE && !layout->starts_with_words) {
         CB_TRY(check_numbered_header(s));
     }
     if (layout->header_kind == CB_HEADER_NONE) {

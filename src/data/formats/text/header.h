@@ -8,6 +8,7 @@
 typedef struct cb_search {
     cb_context *context;
     const char *path;
+    bool lacks_header; /* as in cb_source */
     cb_sample *sample;
     cb_layout *layout;
 } cb_search;

@@ -10,7 +10,8 @@ enum {
     /* Of numbers that rise evenly: a row is seldom the first by chance, and never the second. */
     SHORT_RUN = 4,
     LONG_RUN = 8,
-    ROWS_COMPARED = 32
+    ROWS_COMPARED = 32,
+    WORDS_COMPARED = 8
 };
 
 void cb_classify_columns(const cb_sample *sample, size_t first, cb_layout *layout) {
@@ -57,7 +58,7 @@ cb_header_evidence cb_evidence_of(const cb_sample *sample, const cb_layout *layo
         const unsigned traits = layout->is_text[j] ? 0 : cb_cell_traits(cell);
         if (traits & (CB_CELL_NUMBER | CB_CELL_INFINITE)) {
             count_number(&seen, cell);
-            seen.quoted_numbers += cells.was_quoted;
+            seen.quoted_numbers += cells.quote != '\0';
         }
         seen.texts += traits == CB_CELL_TEXT;
         seen.words += traits == CB_CELL_TEXT && cb_has_letter(cell);
@@ -65,6 +66,41 @@ cb_header_evidence cb_evidence_of(const cb_sample *sample, const cb_layout *layo
         seen.empties += traits == CB_CELL_EMPTY && j > 0 && layout->is_filled[j];
     }
     return seen;
+}
+
+/* Whether a later record has the same cell in this column. A header may come again as a whole,
+ * so such a record counts only in a list of words. */
+static bool recurs(const cb_sample *sample, size_t record, size_t column, cb_span word) {
+    const bool is_list = sample->is_wordy && sample->width == 1;
+    for (size_t i = record + 1; i < sample->count; i++) {
+        const cb_span text = sample->records[i].text;
+        cb_cells cells = cb_cells_of(text, sample->delimiter);
+        cb_span cell;
+        size_t count = 0;
+        while (count <= column && cb_cells_next(&cells, &cell)) {
+            count++;
+        }
+        if (count > column && cb_span_equal(cell, word) &&
+            (is_list || !cb_span_equal(text, sample->records[record].text))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cb_has_words_of_rows(const cb_sample *sample, const cb_layout *layout, size_t record) {
+    cb_cells cells = cb_cells_of(sample->records[record].text, sample->delimiter);
+    cb_span cell;
+    size_t words = 0;
+    size_t recurring = 0;
+    for (size_t j = 0;
+         j < CB_SAMPLE_COLUMNS && words < WORDS_COMPARED && cb_cells_next(&cells, &cell); j++) {
+        if ((sample->is_wordy || !layout->is_text[j]) && cb_cell_traits(cell) == CB_CELL_TEXT) {
+            words++;
+            recurring += recurs(sample, record, j, cell);
+        }
+    }
+    return recurring > 0 && 2 * recurring >= words;
 }
 
 static bool are_years(const cb_header_evidence *seen) {

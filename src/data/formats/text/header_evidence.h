@@ -26,6 +26,10 @@ void cb_classify_columns(const cb_sample *sample, size_t first, cb_layout *layou
 
 cb_header_evidence cb_evidence_of(const cb_sample *sample, const cb_layout *layout, size_t record);
 
+/* Whether the words that would make a record a header come again in their columns, as categories do
+ * and names do not. */
+bool cb_has_words_of_rows(const cb_sample *sample, const cb_layout *layout, size_t record);
+
 typedef enum cb_header_guess {
     CB_IS_ROW,
     CB_LIKELY_ROW,

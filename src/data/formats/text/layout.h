@@ -18,15 +18,16 @@ typedef struct cb_layout {
     cb_header_kind header_kind;
     cb_span header;
     int64_t header_line;
-    size_t first_row;  /* among the sample's records */
-    size_t first_sure; /* the first that is a row beyond doubt */
+    size_t first_row;       /* among the sample's records */
+    size_t first_sure;      /* the first that is a row beyond doubt */
+    bool starts_with_words; /* the first row, which is one for all that */
     size_t columns;
     bool is_text[CB_SAMPLE_COLUMNS];
     bool is_filled[CB_SAMPLE_COLUMNS];
 } cb_layout;
 
 /* Warns of what it had to guess, and refuses what it cannot. May split the sample anew. */
-cb_status cb_layout_find(cb_context *context, const char *path, cb_sample *sample,
+cb_status cb_layout_find(cb_context *context, const cb_source *source, cb_sample *sample,
                          cb_layout *layout);
 
 #endif

@@ -31,6 +31,33 @@ static const char *find_closing_quote(const char *at, const char *end) {
     }
 }
 
+/* As ARFF, SQL and Python write one inside single quotes. */
+static bool is_inner_apostrophe(const char *at, const char *end) {
+    return at + 1 < end && (at[0] == '\\' || at[0] == '\'') && at[1] == '\'';
+}
+
+/* The same for a single quote. An apostrophe may start a word too, as in '90s, so the next one
+ * counts only if it ends a cell on this line. */
+static const char *find_closing_apostrophe(const char *at, const char *end, char delimiter) {
+    for (; at < end && *at != '\n' && *at != '\r'; at++) {
+        if (is_inner_apostrophe(at, end)) {
+            at++;
+        } else if (*at == '\'') {
+            const char *after = skip_padding(at + 1, end, delimiter);
+            return after == end || parts_cells(*after, delimiter) ? at : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Only at the start of a cell is a quote more than a character, as in 5" or O"Neil. */
+static const char *end_of_quotes(const char *at, const char *end, char delimiter) {
+    return at == end     ? NULL
+           : *at == '"'  ? find_closing_quote(at + 1, end)
+           : *at == '\'' ? find_closing_apostrophe(at + 1, end, delimiter)
+                         : NULL;
+}
+
 bool cb_cells_next(cb_cells *cells, cb_span *cell) {
     if (cells->is_done) {
         return false;
@@ -39,12 +66,11 @@ bool cb_cells_next(cb_cells *cells, cb_span *cell) {
     const char *at = cells->delimiter == CB_BLANKS
                          ? cb_skip_blanks(cells->rest.at, end)
                          : skip_padding(cells->rest.at, end, cells->delimiter);
-    /* Only at the start of a cell is a quote more than a character, as in 5" or O"Neil. */
-    const char *closing = at < end && *at == '"' ? find_closing_quote(at + 1, end) : NULL;
+    const char *closing = end_of_quotes(at, end, cells->delimiter);
     const char *after = find_delimiter(closing != NULL ? closing : at, end, cells->delimiter);
     *cell = cb_span_trim((cb_span){at, after});
-    cells->was_quoted = closing != NULL && closing + 1 == cell->end;
-    if (cells->was_quoted) {
+    cells->quote = (char)(closing != NULL && closing + 1 == cell->end ? *at : '\0');
+    if (cells->quote != '\0') {
         *cell = cb_span_trim((cb_span){at + 1, closing});
     }
     cells->is_done = after == end;
@@ -52,17 +78,26 @@ bool cb_cells_next(cb_cells *cells, cb_span *cell) {
     return true;
 }
 
+char *cb_copy_cell(cb_span cell, char quote, char *out) {
+    for (const char *at = cell.at; at < cell.end; at++) {
+        at += at + 1 < cell.end &&
+              ((quote == '"' && at[0] == '"') || (at[0] == '\r' && at[1] == '\n') ||
+               (quote == '\'' && is_inner_apostrophe(at, cell.end)));
+        *out++ = cb_printable(*at);
+    }
+    *out++ = '\0';
+    return out;
+}
+
 /* Whether a quote is still open at the end of `text`, which starts between cells. */
 static bool leaves_quote_open(cb_span text, char delimiter) {
     for (const char *at = text.at; at < text.end; at += at < text.end) {
         at = skip_padding(at, text.end, delimiter);
-        if (at < text.end && *at == '"') {
-            at = find_closing_quote(at + 1, text.end);
-            if (at == NULL) {
-                return true;
-            }
+        const char *closing = end_of_quotes(at, text.end, delimiter);
+        if (closing == NULL && at < text.end && *at == '"') {
+            return true;
         }
-        at = find_delimiter(at, text.end, delimiter);
+        at = find_delimiter(closing != NULL ? closing : at, text.end, delimiter);
     }
     return false;
 }

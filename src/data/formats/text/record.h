@@ -6,7 +6,8 @@
 #include "data/formats/text/lines.h"
 
 enum {
-    CB_BLANKS = ' ' /* as a delimiter: any run of spaces and tabs */
+    CB_BLANKS = ' ', /* as a delimiter: any run of spaces and tabs */
+    CB_WHOLE_LINE = '\n'
 };
 
 typedef enum cb_record_kind {
@@ -27,7 +28,7 @@ typedef struct cb_cells {
     cb_span rest;
     char delimiter;
     bool is_done;
-    bool was_quoted; /* of the last cell */
+    char quote; /* around the last cell: " or ', or 0 */
 } cb_cells;
 
 static inline cb_cells cb_cells_of(cb_span record, char delimiter) {
@@ -37,6 +38,10 @@ static inline cb_cells cb_cells_of(cb_span record, char delimiter) {
 
 /* The next cell, without its quotes and the blanks around it; doubled quotes stay doubled. */
 bool cb_cells_next(cb_cells *cells, cb_span *cell);
+
+/* Writes a cell as a string on one line, with its inner quotes as they are meant, and returns where
+ * the next may go. It takes at most one byte more than the cell. */
+char *cb_copy_cell(cb_span cell, char quote, char *out);
 
 /* "commas", "blanks". */
 const char *cb_delimiter_name(char delimiter);

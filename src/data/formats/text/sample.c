@@ -4,28 +4,33 @@
 
 enum {
     SAMPLE_BYTES = 1 << 16,
-    STRAY_ROWS = 2, /* a title and a header, which may pass for rows when split wrongly */
+    FEW_RECORDS = 8, /* of words, which may all be titles and remarks */
+    STRAY_ROWS = 2,  /* a title and a header, which may pass for rows when split wrongly */
     LINES_PAST_SAMPLE_BYTES = 4 /* so that a very wide table shows rows below its header */
 };
 
-static void measure_record(cb_sampled *record, char delimiter) {
+static void measure_record(const cb_sample *sample, cb_sampled *record) {
+    const char delimiter = sample->delimiter;
     cb_cells cells = cb_cells_of(record->text, delimiter);
     cb_span cell;
     while (cb_cells_next(&cells, &cell)) {
         record->cells++;
         record->filled = cell.at < cell.end ? record->cells : record->filled;
         const unsigned traits = record->cells <= CB_SAMPLE_COLUMNS ? cb_cell_traits(cell) : 0;
-        record->numbers += (traits & (CB_CELL_NUMBER | CB_CELL_INFINITE)) != 0;
+        const bool is_numeric = traits & (CB_CELL_NUMBER | CB_CELL_INFINITE) ||
+                                (traits == CB_CELL_TEXT && cb_is_list_of_numbers(cell));
+        record->numbers += is_numeric;
         /* With its delimiter, so that 1,5 weighs the same as one number and as two. */
-        if (traits & (CB_CELL_NUMBER | CB_CELL_INFINITE | CB_CELL_NA)) {
+        if (is_numeric || traits & CB_CELL_NA) {
             record->weight += CB_SAMPLE_RECORDS * (cb_span_size(cell) + 1);
         }
     }
     /* Less than any number adds: this only finds the columns of a table that is all text. */
-    record->weight += record->cells > 1 && record->numbers == 0 && delimiter != CB_BLANKS;
+    record->weight += record->cells > 1 && record->numbers == 0 &&
+                      (delimiter != CB_BLANKS || sample->has_categories);
     /* A single column is left to the blanks, and 1,5 alone is two cells until shown otherwise. */
     if (record->cells == 1 &&
-        (delimiter != CB_BLANKS || (!cells.was_quoted && cb_span_has(record->text, ',')))) {
+        (delimiter != CB_BLANKS || (cells.quote == '\0' && cb_span_has(record->text, ',')))) {
         record->weight = 0;
     }
 }
@@ -49,14 +54,21 @@ static void find_width(cb_sample *sample) {
             sample->cells = cells;
         }
     }
-    sample->width = 0;
+    size_t widths[2] = {0}; /* of the records without numbers, and of those with */
+    size_t counts[2] = {0};
     for (size_t i = 0; i < sample->count; i++) {
         const cb_sampled *record = &sample->records[i];
-        if (record->cells == sample->cells && record->numbers > 0 &&
-            record->filled > sample->width) {
-            sample->width = record->filled;
+        const bool has_numbers = record->numbers > 0;
+        if (record->cells == sample->cells) {
+            widths[has_numbers] = cb_larger(widths[has_numbers], record->filled);
+            counts[has_numbers]++;
         }
     }
+    /* Names may be numbers, as those of pandas are. */
+    const bool only_first_has_numbers = counts[1] == 1 && sample->records[0].numbers > 0;
+    sample->is_wordy = counts[1] == 0 || (sample->has_categories && counts[0] > counts[1] &&
+                                          (counts[0] > FEW_RECORDS || only_first_has_numbers));
+    sample->width = sample->is_wordy ? cb_larger(widths[0], widths[1]) : widths[1];
     sample->width = sample->width > 0 ? sample->width : sample->cells;
 }
 
@@ -72,7 +84,7 @@ void cb_sample_split(cb_sample *sample, char delimiter) {
         }
         if (kind == CB_RECORD_CELLS) {
             record.text = lines.line;
-            measure_record(&record, delimiter);
+            measure_record(sample, &record);
             sample->records[sample->count++] = record;
             sample->end = lines.next;
             record = (cb_sampled){0};
@@ -130,6 +142,25 @@ static void choose_delimiter(cb_sample *sample) {
     }
 }
 
+/* Whether each line is one class name, whatever blanks or commas it has. In a table, the lines
+ * below the header would be split alike, and between blanks an index would tell them apart. */
+static bool is_list_of_names(const cb_sample *sample) {
+    size_t names = 0;
+    bool are_split_alike = sample->cells > 1;
+    bool has_repeat = false;
+    for (size_t i = 0; i < sample->count; i++) {
+        const cb_sampled *record = &sample->records[i];
+        names += !cb_looks_like_data(record->text);
+        are_split_alike &= i == 0 || record->cells == sample->cells;
+        for (size_t before = 0; before < i && !has_repeat; before++) {
+            has_repeat = cb_span_equal(record->text, sample->records[before].text);
+        }
+    }
+    return 2 * names > sample->count &&
+           (sample->delimiter == CB_BLANKS ? has_repeat || !are_split_alike
+                                           : has_repeat && !are_split_alike);
+}
+
 /* Excel's first line, "sep=;". Gives the delimiter, or 0. */
 static char declared_delimiter(cb_span line) {
     if (cb_span_take_prefix(&line, "\"")) {
@@ -140,6 +171,7 @@ static char declared_delimiter(cb_span line) {
 }
 
 void cb_sample_take(cb_lines *lines, cb_sample *sample) {
+    sample->has_categories = lines->source->has_categories;
     sample->start = lines->next;
     cb_lines_next(lines);
     const char declared = declared_delimiter(lines->line);
@@ -166,8 +198,11 @@ void cb_sample_take(cb_lines *lines, cb_sample *sample) {
     sample->text = (cb_span){lines->line.at, lines->unread.at};
     if (sample->is_declared) {
         cb_sample_split(sample, declared);
-    } else {
-        choose_delimiter(sample);
+        return;
+    }
+    choose_delimiter(sample);
+    if (lines->source->is_y && sample->has_categories && is_list_of_names(sample)) {
+        cb_sample_split(sample, CB_WHOLE_LINE);
     }
 }
 

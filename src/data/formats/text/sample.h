@@ -25,7 +25,8 @@ typedef struct cb_sampled {
 typedef struct cb_sample {
     cb_span text;
     cb_text_place start;
-    bool is_declared; /* the delimiter, by a sep= line */
+    bool is_declared;    /* the delimiter, by a sep= line */
+    bool has_categories; /* as in cb_source */
 
     char delimiter;
     cb_sampled records[CB_SAMPLE_RECORDS];
@@ -33,6 +34,7 @@ typedef struct cb_sample {
     cb_text_place end; /* of the last record */
     size_t cells;      /* in a typical row */
     size_t width;      /* the same, less the empty ones that all such rows end with */
+    bool is_wordy;     /* the rows have no numbers, or hardly any */
 } cb_sample;
 
 /* Reads on from `lines`, in whose buffer the sample stays, and finds the delimiter. */

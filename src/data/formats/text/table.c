@@ -39,11 +39,16 @@ static bool is_remark(const cb_table *table, cb_span record) {
     cb_cells cells = cb_cells_of(record, table->delimiter);
     cb_span cell;
     size_t count = 0;
+    size_t filled = 0;
     for (; cb_cells_next(&cells, &cell); count++) {
+        filled += cell.at < cell.end;
         const bool is_free = count == 0 ? table->starts_with_text : is_prose;
         if (!is_free && !(cb_cell_traits(cell) & (CB_CELL_TEXT | CB_CELL_EMPTY))) {
             return false;
         }
+    }
+    if (table->has_rows_of_words && !is_prose && count >= table->columns && filled > 1) {
+        return false;
     }
     return (table->columns > 1 || count > 1) && cb_has_letter(record) &&
            !cb_looks_like_data(record);
@@ -53,7 +58,7 @@ static cb_line_kind tally_row(const cb_table *table, cb_span record, cb_tally *t
     if (table->needs_votes) {
         cb_vote_on_mark(record, table->delimiter, tally->counts);
     }
-    if (cb_is_digit(*record.at) || *record.at == '-') {
+    if (cb_is_digit(*record.at) || *record.at == '-' || table->delimiter == CB_WHOLE_LINE) {
         return CB_LINE_ROW;
     }
     if (cb_is_total_row(record, table->delimiter)) {

@@ -20,11 +20,12 @@ typedef struct cb_table {
     char delimiter;
     size_t columns;
     cb_decimal_mark decimal;
-    bool needs_votes;      /* the sample did not settle the decimal mark */
-    cb_span header;        /* to know it when it comes again; empty if there is none */
-    int64_t sure_line;     /* of the first row beyond doubt; those above it may be titles */
-    bool starts_with_text; /* the first column */
-    bool has_inner_totals; /* so a last row called "total" is no footer */
+    bool needs_votes;       /* the sample did not settle the decimal mark */
+    cb_span header;         /* to know it when it comes again; empty if there is none */
+    int64_t sure_line;      /* of the first row beyond doubt; those above it may be titles */
+    bool starts_with_text;  /* the first column */
+    bool has_inner_totals;  /* so a last row called "total" is no footer */
+    bool has_rows_of_words; /* so a full line of words is no footer either */
     cb_row_index index;
 } cb_table;
 

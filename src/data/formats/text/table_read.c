@@ -15,7 +15,8 @@ typedef struct row_reader {
     const cb_table *table;
     cb_sink *sink;
     cb_bad_cells bad_cells;
-    uint32_t *runs; /* how many columns from each one on may be read as bare numbers */
+    uint32_t *runs;        /* how many columns from each one on may be read as bare numbers */
+    cb_vocabulary **words; /* of each column; NULL unless it holds categories */
     double *values;
     double *sums; /* of each column, with the file's last row taken negatively */
     cb_cursor cursor;
@@ -41,11 +42,31 @@ static void find_runs(const row_reader *reader) {
         return;
     }
     for (size_t j = table->columns; j-- > 0;) {
-        reader->runs[j] = cb_sink_wants(reader->sink, j) ? reader->runs[j + 1] + 1 : 0;
+        const bool is_number = cb_sink_wants(reader->sink, j) && reader->words[j] == NULL;
+        reader->runs[j] = is_number ? reader->runs[j + 1] + 1 : 0;
     }
 }
 
-static bool read_cell(row_reader *reader, size_t column, cb_span cell) {
+/* Replaces the value of a category by its code, and gives the traits that still matter. */
+static unsigned read_category(cb_vocabulary *words, cb_span cell, char quote, unsigned traits,
+                              double *value) {
+    if (traits == CB_CELL_EMPTY || (traits == CB_CELL_NA && cb_is_missing_word(cell))) {
+        return traits;
+    }
+    if (cb_span_size(cell) > CB_MAX_WORD_BYTES) {
+        return CB_CELL_TEXT | CB_CELL_TOO_LONG;
+    }
+    char text[CB_MAX_WORD_BYTES + 1];
+    cb_copy_cell(cell, quote, text);
+    /* Whole numbers that a double would round, such as hashes, must stay apart. */
+    const bool is_name = traits == CB_CELL_TEXT || fabs(*value) >= 0x1p53;
+    const double number = traits == CB_CELL_INFINITE ? INFINITY : *value;
+    *value =
+        cb_vocabulary_add(words, (cb_word){.text = text, .number = number, .is_name = is_name});
+    return CB_CELL_UNITLESS | (traits & CB_CELL_AMBIGUOUS);
+}
+
+static bool read_cell(row_reader *reader, size_t column, cb_span cell, char quote) {
     cb_lines *lines = &reader->cursor.lines;
     const bool *is_blank = lines->source->is_blank;
     if (!cb_sink_wants(reader->sink, column)) {
@@ -59,6 +80,9 @@ static bool read_cell(row_reader *reader, size_t column, cb_span cell) {
     unsigned traits = cb_read_cell(cell, decimal.mark, &reader->values[column]);
     if (decimal.certainty == CB_MARK_UNKNOWN && cb_depends_on_mark(cell)) {
         traits |= CB_CELL_AMBIGUOUS;
+    }
+    if (reader->words[column] != NULL) {
+        traits = read_category(reader->words[column], cell, quote, traits, &reader->values[column]);
     }
     cb_bad_cells_add(&reader->bad_cells, column, traits, cell, lines->number);
     return true;
@@ -84,7 +108,7 @@ static bool read_row(row_reader *reader) {
     cb_span cell;
     size_t count = read_bare_numbers(reader, &cells, 0);
     while (count < table->columns && cb_cells_next(&cells, &cell)) {
-        if (!read_cell(reader, count, cell)) {
+        if (!read_cell(reader, count, cell, cells.quote)) {
             return false;
         }
         count = read_bare_numbers(reader, &cells, count + 1);
@@ -113,6 +137,9 @@ static void warn_of_total(cb_context *context, const cb_source *source, row_read
     size_t matches = 0;
     size_t others = 0;
     for (size_t j = 0; holds_last && j < columns; j++) {
+        if (reader->words[j] != NULL) {
+            continue;
+        }
         const double last = fabs(reader->values[j]);
         matches += last > 0 && fabs(reader->sums[j]) <= 1e-9 * last;
         others += fabs(reader->sums[j]) > 1e-9 * last;
@@ -126,6 +153,9 @@ static void warn_of_total(cb_context *context, const cb_source *source, row_read
 }
 
 static cb_status read_rows(cb_context *context, cb_source *source, row_reader *reader) {
+    for (size_t j = 0; j < reader->table->columns; j++) {
+        reader->words[j] = cb_sink_words(reader->sink, j);
+    }
     find_runs(reader);
     cb_cursor *cursor = &reader->cursor;
     cb_cursor_open(cursor, context, source, &reader->table->index, reader->sink->first_row,
@@ -147,6 +177,7 @@ cb_status cb_table_read(cb_context *context, cb_source *source, cb_sink *sink) {
     row_reader reader = {.table = table, .sink = sink};
     reader.bad_cells = cb_bad_cells_take(&pool, table->columns);
     reader.runs = CB_TAKE(&pool, uint32_t, table->columns + 1);
+    reader.words = CB_TAKE(&pool, cb_vocabulary *, table->columns);
     reader.values = CB_TAKE(&pool, double, table->columns);
     reader.sums = CB_TAKE(&pool, double, table->columns);
     cb_status status = cb_pool_agree(context, &pool, "a row of a table");
