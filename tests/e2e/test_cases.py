@@ -1,25 +1,43 @@
-"""The awkward files in tests/cases, and public files by other people, give their stated results."""
+"""The awkward files in tests/cases*, and public files by other people, give their stated results.
+
+In the tables A, B and C are `mean_norm2`, `mean_norm4` and `trace_h2`. `expect` says what
+`critbatch stats FILE OPTIONS` must do, and a message must have one of the words in `must_say`:
+
+    ok       give these values
+    refuse   exit with 2 and such a message
+    either   one or the other
+    flag     warn or refuse, with such a message
+    convert  give the values, or refuse with a critbatch-convert command that leads to them
+"""
 
 import csv
+import json
+import shlex
+import shutil
+import subprocess
 
 import pytest
 
-from support.datasets import PUBLIC_DATA, public_file
-from support.program import ROOT, call, refusal, result
+from support.datasets import PUBLIC_DATA, present
+from support.program import ROOT, command_line, message_in, refusal, result
+from support.scripts import shell
 
-CASES = ROOT / "tests" / "cases"
+CASES = [ROOT / "tests" / name / "cases.tsv" for name in ("cases", "cases-2")]
 
 
-def rows_of(table):
-    if not table.exists():
-        return [pytest.param(None, marks=pytest.mark.skip(f"{table} is not on this machine"))]
-    with table.open(newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [pytest.param(row, id=row["file"]) for row in rows]
+def rows_of(tables):
+    """Each with the folder of its table."""
+    for table in tables:
+        if not table.exists():
+            yield pytest.param(None, None, marks=pytest.mark.skip(f"{table} is not on this machine"))
+            continue
+        with table.open(newline="") as file:
+            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+                yield pytest.param(row, table.parent, id=row["file"])
 
 
 def arguments(row):
-    return ["stats", row["file"], *([] if row["options"] == "-" else row["options"].split())]
+    return [row["file"], *([] if row["options"] == "-" else row["options"].split())]
 
 
 def check_values(row, output):
@@ -29,40 +47,56 @@ def check_values(row, output):
     assert stats["mean_norm4"] == pytest.approx(float(row["B"]), rel=1e-9)
     error = 0 if stats["exact"] else 4 * stats["trace_h2_stderr"]
     assert stats["trace_h2"] == pytest.approx(float(row["C"]), rel=1e-9, abs=error)
-    y_mean = None if row["y_mean"] == "-" else pytest.approx(float(row["y_mean"]), rel=1e-9)
-    assert data["y_mean"] == y_mean
+    if row["y_mean"] != "-":
+        assert data["y_mean"] == pytest.approx(float(row["y_mean"]), rel=1e-9)
+    elif "--one-hot" in row["options"]:
+        assert data["outputs"] == len(data["classes"]) > 1
+    else:
+        assert data["y_mean"] is None
 
 
-def check_reads_alike(row, folder, rank_counts=(1, 3)):
-    outputs = [result(*arguments(row), ranks=ranks, cwd=folder) for ranks in rank_counts]
+def check_reads_alike(row, words, folder, alone=None):
+    outputs = [alone or result("stats", *words, cwd=folder)]
+    for ranks in (3, 8) if row["file"] == "five_rows.csv" else (3,):
+        outputs.append(result("stats", *words, ranks=ranks, cwd=folder))
     for output in outputs:
         check_values(row, output)
     assert len({output["data"]["checksum"] for output in outputs}) == 1
 
 
-def is_refused(row):
-    """Whether an HDF5 filter is there depends on the machine."""
-    if row["expect"] != "either":
-        return row["expect"] == "refuse"
-    try:
-        call(*arguments(row), cwd=CASES)
-    except AssertionError:
-        return True
-    return False
+def check_says(row, message):
+    assert row["file"] in message
+    cause = message.replace(row["file"], "").lower()
+    assert any(word in cause for word in row["must_say"].split("|")), message
 
 
-@pytest.mark.parametrize("row", rows_of(CASES / "cases.tsv"))
-def test_case(row):
-    if not is_refused(row):
-        check_reads_alike(row, CASES, (1, 3, 8) if row["file"] == "five_rows.csv" else (1, 3))
+@pytest.mark.parametrize(("row", "folder"), list(rows_of(CASES)))
+def test_case(row, folder, tmp_path):
+    words, expect = arguments(row), row["expect"]
+    line = command_line("stats", *words, "--json")
+    alone = subprocess.run(line, cwd=folder, capture_output=True, text=True, timeout=600)
+    if alone.returncode == 0 and expect == "flag":
+        for output in (json.loads(alone.stdout), result("stats", *words, ranks=3, cwd=folder)):
+            check_says(row, " ".join(warning["message"] for warning in output["warnings"]))
         return
-    alone, shared = (refusal(*arguments(row), ranks=ranks, cwd=CASES) for ranks in (1, 3))
-    assert alone == shared
-    assert row["file"] in alone
-    cause = alone.replace(row["file"], "").lower()
-    assert any(word in cause for word in row["must_say"].split("|")), alone
+    if alone.returncode == 0:
+        assert expect != "refuse"
+        check_reads_alike(row, words, folder, json.loads(alone.stdout))
+        return
+
+    assert alone.returncode == 2 and expect != "ok" and alone.stdout == "", alone.stderr
+    message = refusal("stats", *words, ranks=3, cwd=folder)
+    assert message == message_in(alone.stderr)
+    check_says(row, message)
+    if expect == "convert":
+        shutil.copy(folder / row["file"], tmp_path)
+        printed = shell(*shlex.split(message.splitlines()[-1]), cwd=tmp_path).stdout
+        check_reads_alike(row, shlex.split(printed), tmp_path)
 
 
-@pytest.mark.parametrize("row", rows_of(PUBLIC_DATA / "manifest.tsv"))
-def test_public_file(row):
-    check_reads_alike(row, public_file(row["file"]).parent)
+@pytest.mark.parametrize(
+    ("row", "folder"), list(rows_of(folder / "manifest.tsv" for folder in PUBLIC_DATA))
+)
+def test_public_file(row, folder):
+    present(folder / row["file"])
+    check_reads_alike(row, arguments(row), folder)

@@ -24,11 +24,28 @@ static bool is_recognised(const cb_format *format, const uint8_t *bytes, size_t 
 
 static cb_data_options options_for(const cb_format *format, size_t size) {
     static const char *const first_column[] = {"1"};
+    static const char *const some_columns[] = {"2", "-2"};
+    static const char *const y_columns[] = {NULL, "-1", NULL, NULL, "-1", "-1,1"};
     const bool is_table = format == &cb_format_delimited;
     return (cb_data_options){.drop_missing_rows = size % 2 == 1,
-                             .y_column = size % 3 == 1 ? "-1" : NULL,
+                             .y_column = y_columns[size % CB_LENGTH(y_columns)],
                              .drop_columns = {first_column, size % 5 == 1},
-                             .skip_lines = is_table && size % 7 == 1};
+                             .skip_lines = is_table && size % 7 == 1,
+                             .encode = {some_columns, size % 11 < 6 ? size % 11 % 3 : 0},
+                             .one_hot = size % 13 < 4,
+                             .test.share = size % 17 < 3 ? 0.3 : 0};
+}
+
+/* The file may also be its own y, its own held-out rows, or a stack of two. */
+static void name_files(const char *const paths[2], size_t size, cb_data_options *options) {
+    options->sources = (cb_names){paths, size % 19 == 1 ? 2 : 1};
+    if (options->y_column == NULL && options->one_hot) {
+        options->y_files = options->sources;
+    }
+    if (size % 17 == 3) {
+        options->test.files = options->sources;
+        options->test.y_files = options->y_files;
+    }
 }
 
 static void check_norms(const cb_system *system) {
@@ -49,9 +66,9 @@ int fuzz_format(const cb_format *format, const uint8_t *bytes, size_t size) {
     }
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    const char *const paths[] = {path};
+    const char *const paths[] = {path, path};
     cb_data_options options = options_for(format, size);
-    options.sources = (cb_names){paths, 1};
+    name_files(paths, size, &options);
 
     cb_journal journal = {0};
     cb_context context;

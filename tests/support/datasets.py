@@ -9,7 +9,8 @@ import pytest
 
 from support.program import ROOT
 
-PUBLIC_DATA = Path(os.environ.get("CRITBATCH_TEST_DATA", ROOT.parent / "shared" / "data"))
+SHARED = os.pathsep.join(str(ROOT.parent / "shared" / name) for name in ("data", "data-2"))
+PUBLIC_DATA = [*map(Path, os.environ.get("CRITBATCH_TEST_DATA", SHARED).split(os.pathsep))]
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 
@@ -20,7 +21,8 @@ def present(path):
 
 
 def public_file(name):
-    return present(PUBLIC_DATA / name)
+    paths = [folder / name for folder in PUBLIC_DATA]
+    return present(next((path for path in paths if path.exists()), paths[0]))
 
 
 def fashion_mnist(name="train-images-idx3-ubyte.gz"):

@@ -37,8 +37,12 @@ def refusal(*arguments, status=2, **keywords):
     """The one error message of a command that must fail."""
     done = call(*arguments, status=status, **keywords)
     assert done.stdout == ""
-    assert done.stderr.count("critbatch: error:") == 1, done.stderr
-    message = done.stderr.split("critbatch: error:")[1]
+    return message_in(done.stderr)
+
+
+def message_in(stderr):
+    assert stderr.count("critbatch: error:") == 1, stderr
+    message = stderr.split("critbatch: error:")[1]
     return message.split("\n------")[0].strip()  # less what mpirun adds
 
 

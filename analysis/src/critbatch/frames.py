@@ -13,7 +13,7 @@ import pandas as pd
 from critbatch.archive import CURVES, METRICS, AnyPath, Archive, read_archives
 from critbatch.frame_columns import COLUMNS, ORIGIN
 from critbatch.methods import method_of, rows_along, rows_to_target
-from critbatch.models import Model, models_of
+from critbatch.models import Model, classes_of, models_of
 from critbatch.node import Array, Node, Scalar
 
 # A part of a table: one row if all its values are scalars, else one for each element of the arrays.
@@ -151,7 +151,7 @@ def _columns(root: Node) -> Iterator[Part]:
 
 
 def _outputs(root: Node) -> Iterator[Part]:
-    means, classes = (root.child("data").numbers(key) for key in ("y_means", "classes"))
+    means, classes = root.child("data").numbers("y_means"), classes_of(root.child("data"))
     if means.size:
         labels = classes if classes.shape == means.shape else np.nan
         yield {"output": np.arange(1, len(means) + 1), "class": labels, "mean": means}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from critbatch.node import Array, Node
 
@@ -16,14 +17,20 @@ class Model:
 
     weights: Array  # columns, or columns × outputs
     bias: Array  # of no dimension, or one for each output
-    classes: Array | None  # the label of each output, under --one-hot
+    classes: Array | NDArray[np.str_] | None  # the label of each output, under --one-hot
     y_means: Array  # of each output, over the training rows
+
+
+def classes_of(data: Node) -> Array | NDArray[np.str_]:
+    """The numbers or the names of the classes. Empty without --one-hot."""
+    numbers = data.numbers("classes")
+    return numbers if numbers.size else np.array(data.texts("classes"), dtype=np.str_)
 
 
 def models_of(root: Node) -> Iterator[tuple[int | None, Model]]:
     """With the number of each one's run, or None for the exact solution."""
     data = root.child("data")
-    classes = data.numbers("classes") if data.numbers("classes").size else None
+    classes = classes_of(data) if classes_of(data).size else None
     for run, node in [(None, root.child("stats")), *enumerate(root.items("runs"))]:
         if (weights := node.numbers("weights")).size:
             bias = node.numbers("bias") if weights.ndim > 1 else np.array(node.number("bias"))

@@ -46,7 +46,7 @@ static bool looks_like_date(const char *cell) {
 void cb_bad_cells_add(cb_bad_cells *bad_cells, size_t column, unsigned traits, cb_span cell,
                       int64_t line) {
     if (traits & CB_CELL_TEXT) {
-        traits |= cb_is_list_of_numbers(cell)                   ? CB_CELL_LIST
+        traits |= cb_is_list_of_numbers(cell, false)            ? CB_CELL_LIST
                   : looks_like_date(cb_span_excerpt(cell).text) ? CB_CELL_DATE
                                                                 : 0;
     }

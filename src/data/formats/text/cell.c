@@ -8,7 +8,8 @@
 #define MINUS_SIGN "\xE2\x88\x92"
 
 enum {
-    LONGEST_SPELLING = 120
+    LONGEST_SPELLING = 120,
+    SHORTEST_BARE_LIST = 5
 };
 
 typedef struct spelling {
@@ -23,21 +24,38 @@ bool cb_is_spreadsheet_error(cb_span cell) {
     return cb_span_is_among(cell, errors, CB_LENGTH(errors));
 }
 
-bool cb_is_list_of_numbers(cb_span cell) {
-    if (cb_span_size(cell) < 3 ||
-        !((*cell.at == '[' && cell.end[-1] == ']') || (*cell.at == '{' && cell.end[-1] == '}'))) {
+/* Of a cell that has nothing else but punctuation and wrappers such as np.float64(); else 0. */
+static size_t count_listed(cb_span cell) {
+    static const char *const fillers[] = {"nan", "null", "none", "..."};
+    size_t count = 0;
+    for (const char *at = cell.at; at < cell.end; at += at < cell.end) {
+        cb_span word = {at, at};
+        while (at < cell.end && strchr("[](){},; \t\r\n", *at) == NULL) {
+            word.end = ++at;
+        }
+        double value = 0;
+        if (word.at == at || (at < cell.end && *at == '(') || cb_span_has(word, '=') ||
+            cb_span_is_among(word, fillers, CB_LENGTH(fillers))) {
+            continue;
+        }
+        if (cb_scan_number(word.at, at, '.', &value) != at) {
+            return 0;
+        }
+        count++;
+    }
+    return count;
+}
+
+bool cb_is_list_of_numbers(cb_span cell, bool needs_brackets) {
+    if (cell.at == cell.end) {
         return false;
     }
-    bool has_digit = false;
-    for (const char *at = cell.at + 1; at < cell.end - 1; at++) {
-        /* A range such as [10-20] is a category. */
-        if (*at == '\0' || strchr("0123456789+-.,eE[]naNif \t\r\n", *at) == NULL ||
-            (*at == '-' && cb_is_digit(at[-1]))) {
-            return false;
-        }
-        has_digit |= cb_is_digit(*at);
-    }
-    return has_digit;
+    /* Not an interval such as (0, 5] or [0, 5), nor a word with a number such as T(1). */
+    const bool is_closed = cell.end[-1] == ')'   ? *cell.at != '['
+                           : cell.end[-1] == ']' ? *cell.at == '['
+                                                 : cell.end[-1] == '}';
+    return is_closed ? count_listed(cell) > 1
+                     : !needs_brackets && count_listed(cell) >= SHORTEST_BARE_LIST;
 }
 
 bool cb_is_missing_word(cb_span cell) {

@@ -36,8 +36,8 @@ unsigned cb_read_cell(cb_span cell, char mark, double *value);
 /* Its traits under whichever decimal mark makes it a number. */
 unsigned cb_cell_traits(cb_span cell);
 
-/* Whether it is a vector in brackets, as Python, NumPy, JSON and PostgreSQL write one. */
-bool cb_is_list_of_numbers(cb_span cell);
+/* Whether it is a vector, as Python, NumPy, PyTorch, JSON and PostgreSQL write one. */
+bool cb_is_list_of_numbers(cb_span cell, bool needs_brackets);
 
 /* Whether a cell that is missing among numbers is so among words too, where "none" is a value. */
 bool cb_is_missing_word(cb_span cell);

@@ -99,7 +99,6 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
     }
     int64_t votes[CB_VOTES] = {0};
     bool has_total = false;
-    bool has_words = false;
     for (size_t i = layout->first_row; i < sample->count; i++) {
         const cb_sampled *record = &sample->records[i];
         const bool is_labelled = cb_is_total_row(record->text, table->delimiter);
@@ -107,8 +106,6 @@ static void set_rules(const cb_sample *sample, const cb_layout *layout, cb_table
             cb_vote_on_mark(record->text, table->delimiter, votes);
             table->has_inner_totals |=
                 has_total && !is_labelled && (record->numbers > 0 || sample->is_wordy);
-            table->has_rows_of_words |= (has_words && record->numbers > 0) || sample->is_wordy;
-            has_words |= record->numbers == 0 && sample->has_categories;
         }
         has_total |= is_labelled;
     }
@@ -150,6 +147,8 @@ static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb
     cb_layout layout;
     CB_TRY(cb_layout_find(context, source, sample, &layout));
     set_rules(sample, &layout, table);
+    table->has_rows_of_words =
+        sample->is_wordy || (source->options != NULL && source->options->encode.count > 0);
     describe_layout(source, sample, &layout, table);
     CB_TRY(keep_header(context, source, &layout, table));
     CB_TRY(mark_blank_columns(context, source, &layout, table->delimiter));

@@ -123,6 +123,8 @@ static size_t find_row_of_words(const cb_search *s) {
            !(cb_search_fits(s, first) && (records[first].filled > 1 || sample->width == 1))) {
         first++;
     }
+    cb_classify_columns(sample, first, s->layout);
+    memset(s->layout->is_text, 0, sizeof s->layout->is_text); /* so that all words are evidence */
     return first + (first < sample->count && !s->lacks_header);
 }
 

@@ -95,7 +95,7 @@ bool cb_has_words_of_rows(const cb_sample *sample, const cb_layout *layout, size
     size_t recurring = 0;
     for (size_t j = 0;
          j < CB_SAMPLE_COLUMNS && words < WORDS_COMPARED && cb_cells_next(&cells, &cell); j++) {
-        if ((sample->is_wordy || !layout->is_text[j]) && cb_cell_traits(cell) == CB_CELL_TEXT) {
+        if (!layout->is_text[j] && cb_cell_traits(cell) == CB_CELL_TEXT) {
             words++;
             recurring += recurs(sample, record, j, cell);
         }

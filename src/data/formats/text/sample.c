@@ -18,7 +18,7 @@ static void measure_record(const cb_sample *sample, cb_sampled *record) {
         record->filled = cell.at < cell.end ? record->cells : record->filled;
         const unsigned traits = record->cells <= CB_SAMPLE_COLUMNS ? cb_cell_traits(cell) : 0;
         const bool is_numeric = traits & (CB_CELL_NUMBER | CB_CELL_INFINITE) ||
-                                (traits == CB_CELL_TEXT && cb_is_list_of_numbers(cell));
+                                (traits == CB_CELL_TEXT && cb_is_list_of_numbers(cell, true));
         record->numbers += is_numeric;
         /* With its delimiter, so that 1,5 weighs the same as one number and as two. */
         if (is_numeric || traits & CB_CELL_NA) {

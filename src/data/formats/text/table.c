@@ -43,11 +43,13 @@ static bool is_remark(const cb_table *table, cb_span record) {
     for (; cb_cells_next(&cells, &cell); count++) {
         filled += cell.at < cell.end;
         const bool is_free = count == 0 ? table->starts_with_text : is_prose;
-        if (!is_free && !(cb_cell_traits(cell) & (CB_CELL_TEXT | CB_CELL_EMPTY))) {
+        if ((!is_free && !(cb_cell_traits(cell) & (CB_CELL_TEXT | CB_CELL_EMPTY))) ||
+            cb_is_list_of_numbers(cell, true)) {
             return false;
         }
     }
-    if (table->has_rows_of_words && !is_prose && count >= table->columns && filled > 1) {
+    if (table->has_rows_of_words && !is_prose && count >= table->columns &&
+        2 * filled > table->columns) {
         return false;
     }
     return (table->columns > 1 || count > 1) && cb_has_letter(record) &&
