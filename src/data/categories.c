@@ -85,6 +85,34 @@ static void warn_of_stray_name(cb_context *context, const cb_vocabulary *classes
     }
 }
 
+/* Without blanks and a final full stop, and in lower case. */
+static void fold(const char *text, char *key) {
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at != ' ' && strcmp(at, ".") != 0) {
+            *key++ = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+        }
+    }
+    *key = '\0';
+}
+
+static void warn_of_similar_words(cb_context *context, const char *column,
+                                  const cb_vocabulary *vocabulary) {
+    cb_vocabulary keys = {0};
+    for (size_t i = 0; i < vocabulary->count && !keys.pool.failed; i++) {
+        char key[CB_MAX_WORD_BYTES + 1];
+        fold(vocabulary->words[i].text, key);
+        const size_t first = cb_vocabulary_add(&keys, (cb_word){.text = key});
+        if (first != i && !keys.pool.failed) {
+            cb_warn(context, "similar_values",
+                    "%.200s has both '%.200s' and '%.200s', which count as two values; spell them "
+                    "alike if they are one",
+                    column, vocabulary->words[first].text, vocabulary->words[i].text);
+            break;
+        }
+    }
+    cb_pool_release(&keys.pool);
+}
+
 cb_status cb_settle_categories(cb_context *context, const char *source,
                                const cb_categories *training, cb_categories *categories, cb_rows *x,
                                cb_rows *y) {
@@ -99,6 +127,7 @@ cb_status cb_settle_categories(cb_context *context, const char *source,
         }
         replace_codes(words, training != NULL && training->words[k].count > 0, meanings,
                       (double *)x->values + place, x->count, x->columns);
+        warn_of_similar_words(context, categories->names[place], words);
     }
     cb_vocabulary *classes = &categories->classes;
     CB_TRY(cb_vocabulary_share(context, classes));
@@ -108,6 +137,7 @@ cb_status cb_settle_categories(cb_context *context, const char *source,
     warn_of_stray_name(context, classes);
     replace_codes(classes, training != NULL && training->classes.count > 0, meanings, y->values,
                   y->count * y->columns, 1);
+    warn_of_similar_words(context, "y", classes);
     return CB_OK;
 }
 

@@ -117,6 +117,12 @@ static cb_status find_and_expand(cb_context *context, cb_raw_system *training,
     if (classes.count > CB_MAX_CATEGORIES) {
         return cb_refuse_many_classes(context);
     }
+    if (classes.words->count > 0 && classes.count > FEW_CLASSES &&
+        (int64_t)classes.count == training->y.total_rows) {
+        cb_warn(context, "y_names_rows",
+                "no two rows have the same class, so y may hold their names, such as '%.200s'",
+                classes.words->words[0].text);
+    }
     CB_TRY(describe(context, &classes, training->description, pool));
     if (test != NULL) {
         CB_TRY(check_test_classes(context, &classes, test_name, test));

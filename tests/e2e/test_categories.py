@@ -97,6 +97,11 @@ def test_bytes_are_encoded_and_stay_bytes(tmp_path):
     assert output["data"]["row_type"] == "byte"
 
 
+def test_names_of_rows_as_classes_are_pointed_out(tmp_path):
+    path = written(tmp_path, "".join(f"{i % 7},row{i}\n" for i in range(30)))
+    assert warnings_of(result("stats", path, "--y-column", 2, "--one-hot"), "y_names_rows")
+
+
 def test_the_limits_hold_over_all_ranks_together(tmp_path):
     path = written(tmp_path, "id,v\n" + "".join(f"r{i},1\n" for i in range(10_001)))
     message = refusal("stats", path, "--encode", "id", ranks=3)

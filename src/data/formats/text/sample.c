@@ -101,16 +101,20 @@ void cb_sample_split(cb_sample *sample, char delimiter) {
 typedef struct score {
     size_t weight;
     size_t rows;
+    size_t records; /* of the typical length, with numbers or without */
     bool has_header;
+    bool is_table_of_words;
 } score;
 
 static score score_of(const cb_sample *sample) {
-    score found = {.weight = weight_with(sample, sample->cells)};
+    score found = {.weight = weight_with(sample, sample->cells),
+                   .is_table_of_words = sample->has_categories && sample->is_wordy};
     for (size_t i = 0; i < sample->count; i++) {
         const cb_sampled *record = &sample->records[i];
         if (record->cells == sample->cells) {
             found.has_header |= found.rows == 0 && record->numbers == 0 && record->filled > 1;
             found.rows += record->numbers > 0;
+            found.records++;
         }
     }
     return found;
@@ -128,9 +132,11 @@ static void choose_delimiter(cb_sample *sample) {
         }
         cb_sample_split(sample, candidates[i]);
         const score found = score_of(sample);
-        /* A header of the right length outweighs numbers that only stand inside a text cell. */
-        const bool is_outweighed = best.has_header && !found.has_header && best.rows > 0 &&
-                                   best.rows + STRAY_ROWS >= found.rows;
+        /* A header of the right length, or more rows of words, outweighs numbers that only stand
+         * inside a text cell. */
+        const bool is_outweighed = (best.has_header && !found.has_header && best.rows > 0 &&
+                                    best.rows + STRAY_ROWS >= found.rows) ||
+                                   (best.is_table_of_words && best.records > found.records);
         const bool breaks_tie = found.weight == best.weight && found.has_header && !best.has_header;
         if ((found.weight > best.weight && !is_outweighed) || breaks_tie) {
             best = found;
