@@ -21,9 +21,12 @@ run_study() {
 
     # The plan is for the sweep's tightest target, and chooses among all its methods.
     options_for plan --target --metric --method
-    "$program" plan "${selected[@]}" -o "$folder/plan.h5" --force "$folder"/{sweep,scale}.h5
+    local archives=("$folder"/{sweep,scale}.h5) status=0
+    "$program" plan "${selected[@]}" -o "$folder/plan.h5" --force "${archives[@]}" || status=$?
+    # Where there is nothing to plan, the report of the rest shows why.
+    ((status != 0)) || archives+=("$folder/plan.h5")
 
-    local report=(critbatch-report "$folder"/{sweep,scale,plan}.h5 -o "$folder/report")
+    local report=(critbatch-report "${archives[@]}" -o "$folder/report")
     if have critbatch-report; then
         "${report[@]}" >/dev/null
         echo "The report is $folder/report/index.html"
@@ -31,4 +34,5 @@ run_study() {
         say "warning: critbatch-report is not on PATH. Install the analysis package, and run:" \
             "$(quoted "${report[@]}")"
     fi
+    return "$status"
 }

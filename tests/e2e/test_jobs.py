@@ -138,3 +138,10 @@ def test_the_quickstart_converts_a_file_that_needs_it(tmp_path):
     assert sweep["stats"]["solution"] == pytest.approx([1, 1, 1])
     assert sweep["data"]["column_means"] == pytest.approx(x.mean(axis=0))
     assert sorted(tmp_path.iterdir()) == [tmp_path / "a study", data]
+
+
+@pytest.mark.skipif(not shutil.which("critbatch-report"), reason="the package is not installed")
+def test_a_study_with_nothing_to_plan_still_gets_its_report(tmp_path):
+    words = [SMALL, "--batch=1,2", "--steps=3", "--ranks=1", "-o", tmp_path]
+    assert "nothing to plan" in shell(JOBS / "study.sbatch", *words, status=2).stderr
+    assert (tmp_path / "report" / "index.html").stat().st_size > 0
