@@ -29,7 +29,9 @@ def rows_of(tables):
     """Each with the folder of its table."""
     for table in tables:
         if not table.exists():
-            yield pytest.param(None, None, marks=pytest.mark.skip(f"{table} is not on this machine"))
+            yield pytest.param(
+                None, None, marks=pytest.mark.skip(f"{table} is not on this machine")
+            )
             continue
         with table.open(newline="") as file:
             for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):

@@ -1,4 +1,4 @@
-"""--encode and class names, against pandas. tests/unit/test_mpi_categories.c has the small cases."""
+"""--encode and class names, against pandas. The small cases are in test_mpi_categories.c."""
 
 import csv
 import json

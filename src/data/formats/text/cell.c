@@ -60,7 +60,7 @@ bool cb_is_list_of_numbers(cb_span cell, bool needs_brackets) {
 
 bool cb_is_missing_word(cb_span cell) {
     /* What pandas takes for missing, and the marks of ARFF, SAS and SQL. */
-    static const char *const marks[] = {"",     "NA",   "N/A",  "n/a", "NaN", "nan", "<NA>",
+    static const char *const marks[] = {"NA",   "N/A",  "n/a",  "NaN", "nan", "<NA>",
                                         "null", "NULL", "None", "?",   ".",   "\\N"};
     for (size_t i = 0; i < CB_LENGTH(marks); i++) {
         if (cb_span_equal(cell, cb_span_of(marks[i]))) {

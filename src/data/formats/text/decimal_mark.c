@@ -26,6 +26,10 @@ void cb_vote_on_mark(cb_span record, char delimiter, int64_t votes[CB_VOTES]) {
     cb_cells cells = cb_cells_of(record, delimiter);
     cb_span cell;
     while (cb_cells_next(&cells, &cell)) {
+        /* Most cells of a table with words have no say, and one whole number is as good as many. */
+        if (votes[CB_VOTE_WHOLE] > 0 && !cb_span_has(cell, '.') && !cb_span_has(cell, ',')) {
+            continue;
+        }
         const int vote = vote_of(cell);
         /* Without semicolons around it, 192.168.100.200 is more likely an address. */
         const bool is_void = vote == CB_VOTE_COMMA && delimiter != ';' && !cb_span_has(cell, ',');

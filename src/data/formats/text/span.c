@@ -33,8 +33,8 @@ bool cb_span_is(cb_span span, const char *word) {
 }
 
 bool cb_span_is_among(cb_span span, const char *const *words, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (cb_span_is(span, words[i])) {
+    for (size_t i = 0; i < count && span.at < span.end; i++) {
+        if (matches(span.at, words[i], 1) && cb_span_is(span, words[i])) {
             return true;
         }
     }

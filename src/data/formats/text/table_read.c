@@ -20,6 +20,7 @@ typedef struct row_reader {
     double *values;
     double *sums; /* of each column, with the file's last row taken negatively */
     cb_cursor cursor;
+    bool has_too_many_words;
 } row_reader;
 
 /* Nearly every cell is a bare number, which needs no search for its end. Reads those from `column`
@@ -47,23 +48,37 @@ static void find_runs(const row_reader *reader) {
     }
 }
 
-/* Replaces the value of a category by its code, and gives the traits that still matter. */
-static unsigned read_category(cb_vocabulary *words, cb_span cell, char quote, unsigned traits,
+static unsigned read_number(const cb_table *table, cb_span cell, double *value) {
+    const unsigned traits = cb_read_cell(cell, table->decimal.mark, value);
+    const bool is_ambiguous =
+        table->decimal.certainty == CB_MARK_UNKNOWN && cb_depends_on_mark(cell);
+    return traits | (is_ambiguous ? CB_CELL_AMBIGUOUS : 0);
+}
+
+/* A category's value is its code, which counts as a plain number. */
+static unsigned read_category(const cb_table *table, cb_vocabulary *words, cb_span cell, char quote,
                               double *value) {
-    if (traits == CB_CELL_EMPTY || (traits == CB_CELL_NA && cb_is_missing_word(cell))) {
-        return traits;
-    }
     if (cb_span_size(cell) > CB_MAX_WORD_BYTES) {
         return CB_CELL_TEXT | CB_CELL_TOO_LONG;
     }
     char text[CB_MAX_WORD_BYTES + 1];
     cb_copy_cell(cell, quote, text);
+    const double known = cb_vocabulary_find(words, text);
+    if (known >= 0) {
+        *value = words->words[(size_t)known].code;
+        return CB_CELL_UNITLESS;
+    }
+    const unsigned traits = read_number(table, cell, value);
+    if (traits & (CB_CELL_EMPTY | CB_CELL_AMBIGUOUS) ||
+        (traits == CB_CELL_NA && cb_is_missing_word(cell))) {
+        return traits;
+    }
     /* Whole numbers that a double would round, such as hashes, must stay apart. */
     const bool is_name = traits == CB_CELL_TEXT || fabs(*value) >= 0x1p53;
     const double number = traits == CB_CELL_INFINITE ? INFINITY : *value;
     *value =
         cb_vocabulary_add(words, (cb_word){.text = text, .number = number, .is_name = is_name});
-    return CB_CELL_UNITLESS | (traits & CB_CELL_AMBIGUOUS);
+    return CB_CELL_UNITLESS;
 }
 
 static bool read_cell(row_reader *reader, size_t column, cb_span cell, char quote) {
@@ -76,14 +91,11 @@ static bool read_cell(row_reader *reader, size_t column, cb_span cell, char quot
                                "top; give the column a name",
                                cb_span_excerpt(cell).text, column + 1);
     }
-    const cb_decimal_mark decimal = reader->table->decimal;
-    unsigned traits = cb_read_cell(cell, decimal.mark, &reader->values[column]);
-    if (decimal.certainty == CB_MARK_UNKNOWN && cb_depends_on_mark(cell)) {
-        traits |= CB_CELL_AMBIGUOUS;
-    }
-    if (reader->words[column] != NULL) {
-        traits = read_category(reader->words[column], cell, quote, traits, &reader->values[column]);
-    }
+    cb_vocabulary *words = reader->words[column];
+    double *value = &reader->values[column];
+    const unsigned traits = words == NULL ? read_number(reader->table, cell, value)
+                                          : read_category(reader->table, words, cell, quote, value);
+    reader->has_too_many_words |= words != NULL && words->count > CB_MAX_CATEGORIES;
     cb_bad_cells_add(&reader->bad_cells, column, traits, cell, lines->number);
     return true;
 }
@@ -160,11 +172,14 @@ static cb_status read_rows(cb_context *context, cb_source *source, row_reader *r
     cb_cursor *cursor = &reader->cursor;
     cb_cursor_open(cursor, context, source, &reader->table->index, reader->sink->first_row,
                    reader->sink->end_row);
-    while (cb_cursor_next(cursor) && read_row(reader)) {
+    while (!reader->has_too_many_words && cb_cursor_next(cursor) && read_row(reader)) {
         add_to_sums(reader, cursor->row + 1 == source->rows);
         cursor->lines.status = cb_sink_dense_row(reader->sink, cursor->row, reader->values);
     }
     CB_TRY(cb_agree(context, cb_lines_close(&cursor->lines)));
+    if (cb_any(context, reader->has_too_many_words)) {
+        return CB_OK; /* for cb_settle_categories to refuse */
+    }
     CB_TRY(cb_bad_cells_report(context, source, reader->sink, &reader->bad_cells,
                                reader->table->sure_line));
     warn_of_total(context, source, reader);
