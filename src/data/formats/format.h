@@ -41,17 +41,17 @@ typedef struct cb_source {
     /* Set by the format's `open`, alike on all ranks. The loader checks rows and columns against
      * the limits, and refuses a file without any. */
     int64_t rows;
-    int64_t columns;      /* as the file stands, wanted or not; a label is not one of them */
-    cb_row_type type;     /* what the rows are to be stored as */
-    int64_t entries;      /* of a sparse file, roughly, for the memory check; 0 if unknown */
-    bool is_in_row_order; /* of entries: each rank gives just those of its own rows, row by row */
-    bool adds_duplicates; /* of entries: a cell may be given twice */
-    char **names;         /* one for each column, or NULL */
-    bool *is_blank;       /* marks unnamed, empty columns, which are dropped; or NULL */
-    int64_t index_columns;   /* at the left, which only label the rows */
-    bool is_empty;           /* it is refused only for having no rows */
-    bool is_table;        /* its columns are variables, so one of them is likely y */
-    bool has_labels;      /* each row has a label, which is y unless the user names another */
+    int64_t columns;       /* as the file stands, wanted or not; a label is not one of them */
+    cb_row_type type;      /* what the rows are to be stored as */
+    int64_t entries;       /* of a sparse file, roughly, for the memory check; 0 if unknown */
+    bool is_in_row_order;  /* of entries: each rank gives just those of its own rows, row by row */
+    bool adds_duplicates;  /* of entries: a cell may be given twice */
+    char **names;          /* one for each column, or NULL */
+    bool *is_blank;        /* marks unnamed, empty columns, which are dropped; or NULL */
+    int64_t index_columns; /* at the left, which only label the rows */
+    bool is_empty;         /* it is refused only for having no rows */
+    bool is_table;         /* its columns are variables, so one of them is likely y */
+    bool has_labels;       /* each row has a label, which is y unless the user names another */
     char note[CB_NOTE_SIZE]; /* what was recognised and skipped, to follow the format's name */
 
     /* Set where the width is only the highest index seen (LIBSVM). Before `read`, the loader makes

@@ -132,7 +132,8 @@ static void advance_v(const lsqr *s, size_t output) {
     r->beta = sqrt(s->squares[output]);
     /* A sketch shrinks X but not its rounding, which LSQR must stop short of fitting. */
     const double known_norm = s->problem->sketch != NULL ? s->problem->sketch->norm : 0;
-    r->x_norm = s->started ? fmax(r->x_norm, sqrt(r->alpha * r->alpha + r->beta * r->beta)) : known_norm;
+    r->x_norm =
+        s->started ? fmax(r->x_norm, sqrt(r->alpha * r->alpha + r->beta * r->beta)) : known_norm;
     const double inverse = r->beta > 0 ? 1 / r->beta : 0;
     const double beta = r->beta;
     double squares = 0;

@@ -12,7 +12,7 @@ typedef struct cb_sketch {
     size_t first;
     size_t slice;
     size_t count;
-    double norm; /* about that of X/√m */
+    double norm;        /* about that of X/√m */
     double *directions; /* count × slice */
     double *damping;
     double *parts;
