@@ -84,7 +84,25 @@ def _read(dataset: h5py.Dataset) -> Values:
                 "pip install hdf5plugin",
                 MACHINE_FAILED,
             )
-    return dataset[()]
+    values = _room_for(dataset.id)
+    dataset.id.read(h5py.h5s.ALL, h5py.h5s.ALL, values, mtype=dataset.id.get_type())
+    return values
+
+
+def _flag(member: h5py.HLObject, key: str) -> bool:
+    if key not in member.attrs:
+        return False
+    attribute = member.attrs.get_id(key)
+    values = _room_for(attribute)
+    attribute.read(values, mtype=attribute.get_type())
+    return bool(values)
+
+
+def _room_for(stored: h5py.h5d.DatasetID | h5py.h5a.AttrID) -> Values:
+    """To read it in its own type: PyTables' booleans are of one bit, which h5py cannot convert."""
+    if stored.dtype.hasobject or stored.dtype.itemsize != stored.get_type().get_size():
+        raise ValueError("it has values of a type that pandas does not write")
+    return np.empty(stored.shape, stored.dtype)
 
 
 def _typed(values: Values, kind: str, group: h5py.Group) -> Values:
@@ -117,7 +135,7 @@ def _block(group: h5py.Group, key: str, rows: int, width: int) -> Values:
     if "shape" in dataset.attrs:  # a stand-in for an empty array
         return np.empty((0, width))
     values = _typed(_read(dataset), _text(dataset, "value_type"), group)
-    return (values if dataset.attrs.get("transposed") else values.T).reshape(rows, width)
+    return (values if _flag(dataset, "transposed") else values.T).reshape(rows, width)
 
 
 def _rows(group: h5py.Group, count: int) -> int:
