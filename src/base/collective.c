@@ -45,6 +45,7 @@ void cb_sum(const cb_context *context, double *values, size_t count) {
     cb_allreduce(context, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request between calls */
 void cb_begin_sum(const cb_context *context, double *values, size_t count, cb_open_sum *sum) {
     const size_t last = (size_t)piece_at(0, count);
     cb_sum(context, values, count - last);
@@ -69,6 +70,7 @@ void cb_end_sum(cb_open_sum *sum) {
     }
     sum->is_open = false;
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 /* MPI_Exscan by doubling. SimGrid's own sends ranks² messages, which takes minutes on 256. */
 int64_t cb_reduce_before(const cb_context *context, int64_t start, int64_t mine, MPI_Op operation) {

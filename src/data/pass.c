@@ -80,8 +80,8 @@ cb_pass cb_pass_take(cb_pool *pool, const cb_system *system, size_t width) {
     pass.scaled = CB_TAKE(pool, double, (system->scales == NULL ? 0 : width) * n);
     pass.shifts = CB_TAKE(pool, double, width);
     pass.totals = CB_TAKE(pool, double, width);
-    pass.products = CB_TAKE(
-        pool, double, (cb_larger(MOST_TILE_ROWS * (pass.tile_rows > 0), pass.stored_rows) * width));
+    const size_t tile_rows = pass.tile_rows > 0 ? MOST_TILE_ROWS : 0;
+    pass.products = CB_TAKE(pool, double, (cb_larger(tile_rows, pass.stored_rows) * width));
     return pass;
 }
 

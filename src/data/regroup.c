@@ -48,7 +48,7 @@ cb_status cb_regroup_values(const cb_grouping *grouping, size_t rows, size_t wid
         *values = CB_TAKE(pool, double, (copy.rows.count * width));
         status = cb_pool_agree(grouping->all, pool, PURPOSE);
     }
-    if (status == CB_OK) {
+    if (status == CB_OK && copy.rows.values != NULL) {
         memcpy(*values, copy.rows.values, copy.rows.count * width * sizeof **values);
     }
     cb_pool_release(&copy.pool);

@@ -2,7 +2,8 @@
 #ifndef CB_EXPERIMENT_WORKERS_H
 #define CB_EXPERIMENT_WORKERS_H
 
-#include "experiment/experiment.h"
+#include "experiment/problem.h"
+#include "options/options.h"
 
 /* Local. The first method whose workers the ranks of so many groups cannot share out, or NULL. */
 const cb_method *cb_method_against_groups(cb_methods methods, int ranks, int64_t groups);

@@ -21,17 +21,17 @@ typedef enum cb_decay_shape {
 /* With the rule set and all else zero, it is that rule alone at a beta of 0. */
 typedef struct cb_method {
     const cb_update_rule *rule;
-    double beta;          /* NAN unless a number was given; see cb_beta_of */
-    bool wants_best_beta; /* even where alpha is not tuned */
+    double beta; /* NAN unless a number was given; see cb_beta_of */
     double beta2;
     double epsilon;
-
-    int64_t top;
-    double power;
+    bool wants_best_beta; /* even where alpha is not tuned */
 
     bool has_average;
     double average; /* Q */
     double ema;
+
+    int64_t top;
+    double power;
 
     int64_t warmup;
     cb_decay_shape schedule;

@@ -1,5 +1,4 @@
 /* `delay=1`: the sums of one step cross the network while the next batch is computed. */
-#include "sgd/exchange.h"
 #include "sgd/sums.h"
 #include "sgd/update.h"
 

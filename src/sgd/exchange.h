@@ -4,11 +4,8 @@
 
 #include "sgd/layout.h"
 
-extern const cb_exchange cb_delayed_exchange;
-extern const cb_exchange cb_local_exchange;
-
-/* Local. One of those if the method asks for it; else one allreduce a step, or none on a lone rank.
- * The block must know whether it is in place. */
+/* Local. The delayed or the local one if the method asks for it; else one allreduce a step, or none
+ * on a lone rank. The block must know whether it is in place. */
 const cb_exchange *cb_choose_exchange(const cb_block *block);
 
 #endif

@@ -38,6 +38,9 @@ typedef struct cb_exchange {
     bool (*land)(cb_block *block);
 } cb_exchange;
 
+extern const cb_exchange cb_delayed_exchange;
+extern const cb_exchange cb_local_exchange;
+
 /* When next to ask the caller for a pause. */
 typedef struct cb_pause_timer {
     int64_t interval; /* steps */

@@ -2,7 +2,6 @@
  *
  * A rank's workers take their rounds one after another, on one copy of the errors. No repeat moves
  * before the allreduce, so a long round can be abandoned. */
-#include "sgd/exchange.h"
 #include "sgd/gradient.h"
 #include "sgd/sums.h"
 #include "sgd/update.h"

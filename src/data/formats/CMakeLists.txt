@@ -7,6 +7,7 @@ target_sources(critbatch_core PRIVATE
   hdf5_dataset.c
   hdf5_file.c
   hdf5_names.c
+  hdf5_object.c
   hdf5_sparse.c
   hdf5_storage.c
   idx.c

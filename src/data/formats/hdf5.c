@@ -1,6 +1,7 @@
 /* HDF5: any numeric dataset, with one row for each first index, and SciPy's CSR and CSC as groups,
  * the way AnnData, h5sparse and 10x Genomics write them. */
 #include "data/formats/hdf5_file.h"
+#include "data/formats/hdf5_sparse.h"
 
 #include <string.h>
 

@@ -4,6 +4,11 @@
 #include "base/collective.h"
 #include "data/formats/catalog.h"
 #include "data/formats/convert_advice.h"
+#include "data/formats/hdf5_dataset.h"
+#include "data/formats/hdf5_names.h"
+#include "data/formats/hdf5_sparse.h"
+#include "data/formats/hdf5_storage.h"
+#include "data/formats/netcdf.h"
 
 #include <string.h>
 
@@ -30,28 +35,6 @@ bool cb_hdf5_has_signature(const char *head, size_t size) {
         }
     }
     return false;
-}
-
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *cause) {
-    if (depth == 0 && error->desc != NULL) {
-        cb_text_append(cause, CB_NOTE_SIZE, ": %s", error->desc);
-    }
-    return 0;
-}
-
-cb_status cb_hdf5_fail(cb_context *context, const cb_source *source) {
-    char cause[CB_NOTE_SIZE] = "";
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
-    if (strstr(cause, "version") != NULL) {
-        return cb_fail(
-            context, CB_ERROR_INPUT,
-            "%s seems to be written by a newer HDF5 than the %d.%d that critbatch was "
-            "built with%s; write it again without libver='latest', or build with a newer one",
-            source->path, H5_VERS_MAJOR, H5_VERS_MINOR, cause);
-    }
-    return cb_fail(context, CB_ERROR_INPUT,
-                   "%s is damaged, incomplete or still being written; HDF5 cannot read it%s",
-                   source->path, cause);
 }
 
 static bool is_name(const char *column) {

@@ -1,6 +1,4 @@
-/* The names of a dataset's columns, as the Python package and critbatch-convert give them: an
- * attribute with a string of fixed length for each. */
-#include "data/formats/hdf5_file.h"
+#include "data/formats/hdf5_names.h"
 
 /* NULL unless the attribute is such a list, of at least one name. */
 static char **read_names(hid_t object, const char *key, cb_pool *pool, size_t *count) {

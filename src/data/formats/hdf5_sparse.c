@@ -1,5 +1,6 @@
-/* A sparse matrix as an HDF5 group of three vectors. */
-#include "data/formats/hdf5_file.h"
+#include "data/formats/hdf5_sparse.h"
+
+#include "data/formats/hdf5_storage.h"
 
 typedef struct part_reader {
     cb_sink *sink;

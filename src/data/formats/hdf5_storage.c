@@ -1,6 +1,4 @@
-/* Whether an HDF5 dataset's values are all there. For those that are not, HDF5 gives the fill value
- * and reports nothing. */
-#include "data/formats/hdf5_file.h"
+#include "data/formats/hdf5_storage.h"
 
 #include <limits.h>
 #include <math.h>

@@ -3,6 +3,7 @@
  * where each column starts. */
 #include "archive/layout.h"
 #include "data/formats/hdf5_file.h"
+#include "data/formats/hdf5_sparse.h"
 
 #include <libgen.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-/* The attributes by which NetCDF-4, and other HDF5 files after it, pack values and mark gaps. */
+#include "data/formats/netcdf.h"
+
 #include "archive/layout.h"
-#include "data/formats/hdf5_file.h"
 #include "data/shard.h"
 
 #include <math.h>
