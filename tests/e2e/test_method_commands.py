@@ -180,11 +180,21 @@ def test_plan_keeps_methods_apart_and_its_job_runs_the_planned_one(study, tmp_pa
 
 
 def test_without_a_prediction_beta_races_too():
-    line = ["sweep", WIDE, "--batch", 512, "--target", 1e-4, "--repeats", 2]
+    line = ["sweep", f"{WIDE},noise=0", "--batch", 512, "--repeats", 2]
+    line += ["--metric", "train-loss", "--target", 1e-6]
     sgd, momentum = result(*line, "--method", "sgd", "--method", "momentum")["sweeps"]
     point = momentum["points"][0]
     assert min(point["tried_betas"]) < point["beta"] < max(point["tried_betas"])
     assert point["steps"] < 0.8 * sgd["points"][0]["steps"]
+
+
+def test_the_estimated_beta_of_a_wide_system_beats_those_that_a_race_would_try():
+    line = ["sweep", WIDE, "--batch", 512, "--target", 1e-4, "--repeats", 2]
+    methods = ["momentum", "sgd", "momentum:beta=0.5", "momentum:beta=0.75"]
+    sweeps = result(*line, *(f"--method={method}" for method in methods))["sweeps"]
+    tuned, *others = (sweep["points"][0] for sweep in sweeps)
+    assert set(tuned["tried_betas"]) == {tuned["beta"]}
+    assert tuned["steps"] < min(point["steps"] for point in others)
 
 
 def test_steps_that_do_not_follow_the_form_are_named_and_a_prediction_has_no_interval():

@@ -103,7 +103,8 @@ def test_a_frame_is_encoded_as_pandas_would(seed):
     assert data["column_names"] == [*towns, "age", "size=2", "size=10", "owner"]
     by_hand = []
     for frame in (train.dropna(), test):
-        x = pd.get_dummies(frame, prefix_sep="=").reindex(columns=data["column_names"], fill_value=0)
+        x = pd.get_dummies(frame, prefix_sep="=")
+        x = x.reindex(columns=data["column_names"], fill_value=0)
         by_hand.append((x.to_numpy(float), frame["pet"].map(["cat", "dog", "eel"].index).tolist()))
     assert identity(data) == identity(data_of(*by_hand[0], test=by_hand[1], one_hot=True))
 

@@ -111,7 +111,8 @@ def test_networks_share_a_figure_and_one_limit_serves_figure_and_table(networks)
         assert "by hand" in plot.axes.get_xlabel()
         limit = [plan["ranks_limit"]] if plan["ranks_limit_reached"] else []
         assert verticals(plot) == limit
-        assert [int(row[0]) for row in table.rows if "stop paying" in row[-1]] == limit
+        notes = zip(columns_of(table)["ranks"], columns_of(table)["note"], strict=True)
+        assert [int(ranks) for ranks, note in notes if "stop paying" in note] == limit
 
 
 def test_a_table_of_runs_gives_a_whole_report_with_its_names_as_text(networks, tmp_path):
