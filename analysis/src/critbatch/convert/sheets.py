@@ -79,7 +79,7 @@ def _is_header(path: str, grid: pd.DataFrame) -> bool:
     if rises and (counts[0] == 0 or counts[0] in YEARS):
         warn(f"{path}: the first row counts from {counts[0]}, so it is read as names")
         return True
-    if any((below[j] != first[j]).all() for j in words):
+    if any((below[j] != cell).all() for j, cell in first.items() if j in words):
         warn(f"{path}: the first row has numbers, so it is read as data; else give --skip-lines")
     return False
 
