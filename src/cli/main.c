@@ -37,7 +37,7 @@ static const char *how_to_go_on(const cb_node *options) {
     return cb_node_find(options, "resume") == NULL    ? "The figures are not complete"
            : *cb_node_text(options, "output") == '\0' ? "With -o FILE it could have been resumed"
            : cb_node_bool(options, "resume")          ? "Repeat the command to go on"
-           : cb_node_bool(options, "force") ? "To go on, repeat it with --resume for --force"
+           : cb_node_bool(options, "force")           ? "To go on, replace --force with --resume"
                                             : "To go on, repeat the command with --resume";
 }
 

@@ -116,7 +116,7 @@ static void open_grid(search *s) {
     const bool follows = isnan(point->alpha) && s->race.rules.ends_when_level && s->before != NULL;
     /* A run whose alpha falls, or whose batch grows, may start above the limit of a constant one.
      */
-    const double limit = method->every > 0 || cb_only_estimates(problem, method) ? NAN
+    const double limit = cb_drops_or_grows(method) || cb_only_estimates(problem, method) ? NAN
                          : cb_is_plain_sgd(method)
                              ? cb_step_sizes_at(s->experiment, point->batch)->alpha_max
                              : point->alpha_max;
@@ -268,7 +268,7 @@ static void spare_work(search *s) {
     const int64_t enough = QUIET_ROWS / s->point->batch;
     const int64_t repeats = enough > FEWEST_REPEATS ? enough : FEWEST_REPEATS;
     rules->repeats = repeats < rules->repeats ? repeats : rules->repeats;
-    if (s->before != NULL && s->model->method->every == 0) {
+    if (s->before != NULL && !cb_drops_or_grows(s->model->method)) {
         rules->log.first_step = (int64_t)(s->before->rows_seen / (double)s->point->batch / 2);
         cb_broadcast(s->experiment->context, &rules->log.first_step, sizeof rules->log.first_step);
     }
@@ -286,8 +286,8 @@ cb_status cb_search_alpha(cb_experiment *experiment, const cb_task *model,
     s.race.rules.metrics &= 1U << CB_METRIC_LOSS | 1U << model->rules.watched | 1U << metric;
     /* Nothing tells these where they will stall, and an alpha that does would never end its race.
      */
-    s.race.rules.ends_when_level =
-        (cb_is_absolute(metric) || !cb_is_linear(model->method)) && model->method->every == 0;
+    s.race.rules.ends_when_level = (cb_is_absolute(metric) || !cb_is_linear(model->method)) &&
+                                   !cb_drops_or_grows(model->method);
     s.race.progress.expected_steps *= model->rules.log.costly_loss ? COSTLY_OVERRUN : 1;
     s.race.first_repeat = FIRST_RACING_REPEAT;
     const bool is_wide =

@@ -61,6 +61,10 @@ static inline bool cb_is_linear(const cb_method *method) {
     return method->rule->linear_form != NULL;
 }
 
+static inline bool cb_drops_or_grows(const cb_method *method) {
+    return method->every > 0;
+}
+
 /* The beta to use: 0 for a rule without one, and NAN where it is to be tuned. */
 static inline double cb_beta_of(const cb_method *method, bool tunes_alpha) {
     const bool is_tuned = cb_is_linear(method) && (tunes_alpha || method->wants_best_beta);
@@ -81,7 +85,7 @@ static inline bool cb_is_averaged(const cb_method *method) {
 
 /* Whether alpha or the batch changes along a run. */
 static inline bool cb_is_scheduled(const cb_method *method) {
-    return method->warmup > 1 || method->schedule != CB_DECAY_NONE || method->every > 0;
+    return method->warmup > 1 || method->schedule != CB_DECAY_NONE || cb_drops_or_grows(method);
 }
 
 /* The steps from one allreduce to the next. Runs are logged and end on multiples of it. */

@@ -45,7 +45,7 @@ static int64_t steps_until_growth(const cb_schedule *schedule, const cb_phase *p
 static cb_phase phase_from(const cb_schedule *schedule, int64_t begin, cb_row_count rows_before) {
     const cb_method *method = schedule->method;
     cb_phase phase = {begin, INT64_MAX, schedule->first_batch, 1, rows_before};
-    if (method->every == 0) {
+    if (!cb_drops_or_grows(method)) {
         return phase;
     }
     if (method->grow > 0) {

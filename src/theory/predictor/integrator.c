@@ -160,7 +160,7 @@ static bool are_alike(const cb_integrator *it, cb_step_settings a, cb_step_setti
 /* Until then a flat curve may still move: the slowest axis has yet to, or the schedule. */
 static double earliest_rest(const cb_integrator *it) {
     const cb_method *method = it->run.method;
-    if (method->schedule != CB_DECAY_NONE || method->every > 0) {
+    if (method->schedule != CB_DECAY_NONE || cb_drops_or_grows(method)) {
         return INFINITY;
     }
     const cb_mean *mean = it->moments.mean;
@@ -177,8 +177,8 @@ static double last_step(const cb_integrator *it) {
     if (method->schedule != CB_DECAY_NONE) {
         return (double)it->run.length;
     }
-    return method->every > 0 ? LONGEST_RUN
-                             : fmin(fmax(1e6 * earliest_rest(it), LONGEST_RUN), LAST_STEP);
+    return cb_drops_or_grows(method) ? LONGEST_RUN
+                                     : fmin(fmax(1e6 * earliest_rest(it), LONGEST_RUN), LAST_STEP);
 }
 
 /* Whether the settings are alike all along these steps. Gives those of the last. */

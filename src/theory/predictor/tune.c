@@ -61,7 +61,7 @@ static cb_status try_alpha(void *user, int place, double most, double *steps) {
 
 /* Whether the run lowers its alpha or its noise, and so may start unstable. */
 static bool eases(const tuning *t) {
-    return t->run.method->every > 0;
+    return cb_drops_or_grows(t->run.method);
 }
 
 /* Goes on from the best of a scan above the limit, if that beats the search below it. */
