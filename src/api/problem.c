@@ -20,7 +20,7 @@ static const kept_problem *kept(const cb_problem *problem) {
 static cb_status set_up(kept_problem *made, const cb_data_options *data) {
     cb_problem *problem = &made->problem;
     CB_TRY(cb_problem_load(problem, data, NULL));
-    CB_TRY(cb_problem_compute_stats(problem, CB_METRIC_LOSS));
+    CB_TRY(cb_problem_compute_stats(problem, true));
     made->stats = cb_tree_new(CB_OBJECT);
     cb_stats_describe(&problem->system, &problem->stats, made->stats);
     if (cb_any(&made->context, cb_tree_failed(made->stats))) {

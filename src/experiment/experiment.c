@@ -32,6 +32,12 @@ static bool insists_on_predictions(const cb_options *options) {
            cb_asks_for_best_beta(options->methods);
 }
 
+/* Scores are measured without it, and of those only the training loss can be estimated. */
+static bool needs_solution(const cb_options *options) {
+    return !cb_is_absolute(options->metric) ||
+           (options->metric == CB_METRIC_TRAIN_LOSS && insists_on_predictions(options));
+}
+
 /* The least that runs need. Their logs and work space are counted once the stats are known. */
 static cb_status check_iterates_fit(cb_problem *problem, const cb_options *options) {
     const double repeats = (double)options->repeats;
@@ -42,7 +48,7 @@ static cb_status check_iterates_fit(cb_problem *problem, const cb_options *optio
         cb_phrase_of("the trajectories (--repeats %s)", cb_phrase_count(repeats).text).text);
 }
 
-/* The stats of a wide system take long, so what its shape rules out is refused before them. */
+/* The stats may take long, so what the shape rules out is refused before them. */
 static cb_status check_shape(cb_problem *problem, const cb_options *options) {
     const cb_system *system = &problem->system;
     const cb_methods methods = options->methods;
@@ -50,12 +56,15 @@ static cb_status check_shape(cb_problem *problem, const cb_options *options) {
     CB_TRY(cb_check_batches_fit(problem->context, options, system->rows));
     CB_TRY(cb_check_workers_rows(problem, options));
     const bool is_wide = system->columns > CB_MOST_EXACT_COLUMNS && system->bins.count == 0;
-    for (size_t i = 0; is_wide && i < methods.count; i++) {
-        CB_TRY(cb_preconditioner_check(problem->context, system, &(cb_stats){.exact = false},
-                                       &methods.items[i]));
+    const cb_stats so_far = {.exact = !is_wide};
+    for (size_t i = 0; system->bins.count == 0 && i < methods.count; i++) {
+        CB_TRY(cb_preconditioner_check(problem->context, system, &so_far, &methods.items[i]));
     }
-    if (is_wide && cb_is_absolute(options->metric) && insists_on_predictions(options)) {
-        CB_TRY(cb_predictor_check(problem->context, system, &(cb_stats){.solved = false}));
+    if (is_wide && insists_on_predictions(options) && !needs_solution(options)) {
+        return cb_fail(problem->context, CB_ERROR_INPUT,
+                       "held-out scores are not predicted for more than %d columns, and this "
+                       "system has %zu: measure them with run or sweep",
+                       CB_MOST_EXACT_COLUMNS, system->columns);
     }
     return is_wide ? check_iterates_fit(problem, options) : CB_OK;
 }
@@ -70,7 +79,7 @@ static cb_status conduct(cb_session *session, cb_problem *problem, cb_experiment
     CB_TRY(check_shape(problem, options));
     cb_session_record_kernel(session, problem->kernel->name);
     const double start = cb_clock();
-    CB_TRY(cb_problem_compute_stats(problem, options->metric));
+    CB_TRY(cb_problem_compute_stats(problem, needs_solution(options)));
     cb_put_real(cb_get(session->result, "machine"), "stats_seconds", cb_clock() - start);
     if (cb_get(session->result, "stats") == NULL) {
         cb_node *stats = cb_put_object(session->result, "stats");

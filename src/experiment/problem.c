@@ -21,11 +21,11 @@ cb_status cb_problem_load(cb_problem *problem, const cb_data_options *data, cons
                     cb_system_load_part(problem->context, &problem->group, data, &problem->system));
 }
 
-cb_status cb_problem_compute_stats(cb_problem *problem, cb_metric metric) {
+cb_status cb_problem_compute_stats(cb_problem *problem, bool needs_solution) {
     /* One group computes for all: groups of unlike sizes would round differently. */
     CB_TRY(cb_agree(problem->context,
                     problem->group_index == 0
-                        ? (cb_is_absolute(metric) ? cb_stats_compute_unsolved : cb_stats_compute)(
+                        ? (needs_solution ? cb_stats_compute : cb_stats_compute_unsolved)(
                               &problem->group, &problem->system, &problem->stats)
                         : CB_OK));
     if (problem->groups > 1) {

@@ -42,8 +42,8 @@ void cb_problem_open(cb_problem *problem, cb_context *context, int groups, cb_sa
 /* Collective. Chooses the kernel, the best for NULL, and gives each group a copy of the system. */
 cb_status cb_problem_load(cb_problem *problem, const cb_data_options *data, const char *kernel);
 
-/* Collective. A wide system is not solved for a metric that needs no solution. */
-cb_status cb_problem_compute_stats(cb_problem *problem, cb_metric metric);
+/* Collective. A wide system is solved only if `needs_solution`. */
+cb_status cb_problem_compute_stats(cb_problem *problem, bool needs_solution);
 
 /* Collective. Splits a problem that has its stats, and is in one group so far, into several. That
  * ends its engine and its predictors. */

@@ -38,12 +38,13 @@ cb_status cb_preconditioner_check(cb_context *context, const cb_system *system,
             "(more than %d); top=K works on any width",
             method->label, system->columns, CB_MOST_EXACT_COLUMNS);
     }
+    const bool knows_rank = stats->dimension > 0 && stats->exact;
     const size_t most =
-        stats->exact ? stats->dimension : cb_smaller((size_t)system->rows, system->columns);
+        knows_rank ? stats->dimension : cb_smaller((size_t)system->rows, system->columns);
     if (method->top > 0 && (size_t)method->top >= most) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "%s: top must be below the dimension, the rank of X, which is %s%zu",
-                       method->label, stats->exact ? "" : "at most ", most);
+                       method->label, knows_rank ? "" : "at most ", most);
     }
     return CB_OK;
 }

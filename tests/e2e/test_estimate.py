@@ -107,12 +107,26 @@ def test_it_is_labelled_wherever_it_is_printed(line):
     assert "only estimates" in " ".join(printed.split())
 
 
-def test_it_has_no_test_loss_and_needs_the_solution():
+def test_it_has_no_test_loss():
     source = ["gaussian:rows=20,columns=4097,noise=0.1", "--holdout", 0.2, "--batch", 2]
     (run,) = result("run", *source, "--steps", 3, "--predict")["runs"]
     assert run["predicted_train_loss"] and not run.get("predicted_test_loss")
     done = call("predict", *source, "--metric", "test-loss", "--target", 0.1, status=2)
-    assert "needs the solution" in done.stderr and "trace_h2" not in done.stderr  # before the stats
+    assert "not predicted" in done.stderr and "trace_h2" not in done.stderr  # before the stats
+
+
+def test_a_training_loss_is_estimated_as_the_same_share_of_the_excess_loss():
+    line = ["predict", "gaussian:rows=20,columns=4097,noise=0.1", "--batch", 2]
+    (start,) = result("run", *line[1:], "--steps", 1)["runs"]  # the rows are met exactly
+    by_value = result(*line, "--metric", "train-loss", "--target", 0.1 * start["loss"][0])
+    by_share = result(*line, "--target", 0.1)
+    steps = [each["sweeps"][0]["points"][0]["predicted_steps"] for each in (by_value, by_share)]
+    assert steps[0] == pytest.approx(steps[1], rel=1e-6)
+
+
+def test_a_top_that_the_shape_rules_out_is_refused_before_the_stats():
+    message = refusal("run", "gaussian:rows=50,columns=8", "--method", "sgd:top=8")
+    assert "the rank of X, which is at most 8" in message
 
 
 def test_trajectories_that_cannot_fit_are_refused_before_the_stats():
