@@ -96,7 +96,7 @@ void cb_allreduce_units(cb_allreduce_form form, cb_placement placement, double b
                         double units[CB_COST_TERMS]) {
     memset(units, 0, CB_COST_TERMS * sizeof *units);
     if (form == CB_ALLREDUCE_RING) {
-        /* Every round waits for the ring's slowest link. */
+        /* Every round waits for the ring's slowest link. Timings across nodes are of that link. */
         const bool crosses = placement.nodes > 1;
         const double ranks = (double)placement.ranks;
         units[crosses ? CB_COST_NETWORK_LATENCY : CB_COST_NODE_LATENCY] = 2 * (ranks - 1);
@@ -149,7 +149,7 @@ double cb_row_seconds(const cb_cost_model *model, cb_placement placement, int64_
                (seconds[CB_COST_FETCH] + seconds[CB_COST_CROWDING] * neighbours);
 }
 
-double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement) {
+static double seconds_of_units(const cb_cost_model *model, cb_placement placement) {
     double units[CB_COST_TERMS];
     cb_allreduce_units(model->allreduce, placement, model->message_bytes, units);
     double seconds = 0;
@@ -157,6 +157,15 @@ double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement) 
         seconds += units[term] * model->seconds[term];
     }
     return seconds;
+}
+
+/* A network that is given may be faster than the links within a node, which a ring takes too. */
+double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement) {
+    const double seconds = seconds_of_units(model, placement);
+    const cb_placement on_one_node = {placement.ranks, 1, placement.ranks};
+    return model->allreduce == CB_ALLREDUCE_RING && placement.ranks_per_node > 1
+               ? fmax(seconds, seconds_of_units(model, on_one_node))
+               : seconds;
 }
 
 const cb_timed_update *cb_find_update(const cb_cost_model *model, cb_step_work work) {

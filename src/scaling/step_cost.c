@@ -19,10 +19,6 @@ static void widen(int64_t value, int64_t *least, int64_t *most) {
 
 static void complete_model(cb_cluster *cluster, const cb_plan_options *options) {
     double *seconds = cluster->model.seconds;
-    if (!cluster->model.node_measured) {
-        seconds[CB_COST_NODE_LATENCY] = ASSUMED_NODE_LATENCY;
-        seconds[CB_COST_NODE_BYTE] = 1 / ASSUMED_NODE_BANDWIDTH;
-    }
     if (!cluster->model.network_measured) {
         seconds[CB_COST_NETWORK_LATENCY] = ASSUMED_NETWORK_LATENCY;
         seconds[CB_COST_NETWORK_BYTE] = 1 / ASSUMED_NETWORK_BANDWIDTH;
@@ -32,6 +28,13 @@ static void complete_model(cb_cluster *cluster, const cb_plan_options *options) 
     }
     if (cluster->bandwidth_given) {
         seconds[CB_COST_NETWORK_BYTE] = 1 / options->bandwidth;
+    }
+    if (!cluster->model.node_measured) {
+        /* Ranks on one node could use the network, if that were faster. */
+        seconds[CB_COST_NODE_LATENCY] =
+            fmin(ASSUMED_NODE_LATENCY, seconds[CB_COST_NETWORK_LATENCY]);
+        seconds[CB_COST_NODE_BYTE] =
+            fmin(1 / ASSUMED_NODE_BANDWIDTH, seconds[CB_COST_NETWORK_BYTE]);
     }
 }
 
@@ -289,21 +292,24 @@ void cb_describe_network(const cb_cluster *cluster, cb_node *network) {
 void cb_warn_of_assumptions(cb_context *context, const cb_cluster *cluster,
                             cb_placement placement) {
     const double *seconds = cluster->model.seconds;
+    const bool is_timed = cluster->scale != NULL;
     if (placement.ranks_per_node > 1 && !cluster->model.node_measured) {
         cb_warn(context, "node_assumed",
                 "no timing had two ranks on one node, so the plan assumes a latency of %s and %s/s "
-                "between them; run scale on a full node",
-                cb_phrase_seconds(ASSUMED_NODE_LATENCY).text,
-                cb_phrase_bytes(ASSUMED_NODE_BANDWIDTH).text);
+                "between them%s",
+                cb_phrase_seconds(seconds[CB_COST_NODE_LATENCY]).text,
+                cb_phrase_bytes(1 / seconds[CB_COST_NODE_BYTE]).text,
+                is_timed ? "; run scale on a full node" : "");
     }
     if (placement.nodes > 1 && !cluster->model.network_measured &&
         !(cluster->latency_given && cluster->bandwidth_given)) {
         cb_warn(context, "network_assumed",
                 "no timing crossed the network, so the plan assumes a latency of %s and %s/s "
                 "between nodes of %" PRId64 " rank%s; give --latency, --bandwidth and "
-                "--ranks-per-node, or run scale on two nodes",
+                "--ranks-per-node%s",
                 cb_phrase_seconds(seconds[CB_COST_NETWORK_LATENCY]).text,
                 cb_phrase_bytes(1 / seconds[CB_COST_NETWORK_BYTE]).text, cluster->ranks_per_node,
-                cluster->ranks_per_node == 1 ? "" : "s");
+                cluster->ranks_per_node == 1 ? "" : "s",
+                is_timed ? ", or run scale on two nodes" : "");
     }
 }

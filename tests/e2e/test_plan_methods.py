@@ -151,3 +151,22 @@ def test_a_method_that_was_not_timed_is_derived_and_marked(tmp_path):
     assert rows > 1.5 * 4 * steps
     expected = math.ceil(steps) * (1e-4 + 1e-6 * rows / steps)
     assert grown["grid"]["seconds"][0][0] == pytest.approx(expected, rel=0.01)
+
+
+def test_a_fast_network_does_not_beat_the_links_within_a_node(tmp_path):
+    line = ["--latency", 0, "--bandwidth", 1e12, "--allreduce", "ring", "--ranks-per-node", 2]
+    line += ["--consider-ranks", "2,4"]
+    output = result("plan", table(tmp_path, "batch,steps", "{batch},{steps}"), *BY_HAND, *line)
+    costs = [choice["allreduce_seconds"] for choice in output["plan"]["choices"]]
+    assert costs == pytest.approx([BYTES / 1e12, 1.5 * BYTES / 1e12])
+    (assumed,) = warnings_of(output, "node_assumed")
+    assert "1 TB/s" in assumed and "run scale" not in assumed
+
+    data = ["gaussian:rows=300,columns=10,decay=2", "--batch", "4..64"]
+    call("predict", *data, "-o", tmp_path / "steps.h5")
+    call("scale", *data, "--steps", 2, "--repeats", 1, "-o", tmp_path / "raw.h5", ranks=2)
+    scale = retimed(tmp_path / "raw.h5", tmp_path / "scale.h5", lambda p, b: 1e-3 * (p + b / p))
+    output = result("plan", tmp_path / "steps.h5", scale, *line)
+    model = output["scale"]["model"]
+    link = model["node_latency"] + 80 / 4 / (model["node_bandwidth"] or math.inf)
+    assert output["plan"]["choices"][1]["allreduce_seconds"] == pytest.approx(6 * link)
