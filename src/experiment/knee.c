@@ -138,8 +138,12 @@ static double largest_swept(const cb_sweep *sweep) {
     return largest;
 }
 
-static void advise_batches(double first, double last, double most_batch, char *message) {
-    if (first >= most_batch) {
+static void advise_batches(const cb_sweep *sweep, double first, double last, double most_batch,
+                           char *message) {
+    if (cb_get(sweep->node, "table") != NULL) {
+        cb_text_append(message, FIT_MESSAGE_SIZE, "add runs at batches from %.0f to %.0f", first,
+                       last);
+    } else if (first >= most_batch) {
         cb_text_append(message, FIT_MESSAGE_SIZE, "add --batch %.0f", most_batch);
     } else {
         cb_text_append(message, FIT_MESSAGE_SIZE, "add --batch %.0f..%.0f", first,
@@ -157,7 +161,8 @@ static void advise_more_batches(const usable_points *from, double most_batch, ch
             ? "bring the target within reach of the others or, if their steps are still falling, "
             : "");
     if (largest_swept(sweep) < most_batch) {
-        advise_batches(next, ldexp(next, FEWEST_BATCHES - (int)from->count), most_batch, message);
+        advise_batches(sweep, next, ldexp(next, FEWEST_BATCHES - (int)from->count), most_batch,
+                       message);
     } else {
         cb_text_append(message, FIT_MESSAGE_SIZE, "add smaller batches");
     }
@@ -179,7 +184,8 @@ static void advise_larger_batches(const usable_points *from, const model *fit, d
                        "bring the target within reach of larger batches");
         return;
     }
-    advise_batches(next, fmin(fmax(doubling_above(4 * fit->knee), 2 * next), 64 * next), most_batch,
+    advise_batches(from->sweep, next,
+                   fmin(fmax(doubling_above(4 * fit->knee), 2 * next), 64 * next), most_batch,
                    message);
     if (fit->log_steps_min + log1p(fit->knee / from->largest_batch) < log(FEWEST_STEPS)) {
         cb_text_append(message, FIT_MESSAGE_SIZE,

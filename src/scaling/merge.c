@@ -201,7 +201,7 @@ static cb_status take_file(merger *self, const char *path) {
     cb_status status = cb_archive_read(self->context, path, &tree);
     if (status == CB_OK) {
         status = take_archive(self, path, tree);
-    } else if (status == CB_ERROR_INPUT && cb_is_text_table(path)) {
+    } else if (status == CB_ERROR_INPUT && cb_may_be_table(path)) {
         tree = cb_tree_new(CB_LIST);
         status = cb_read_runs_table(self->context, path, tree);
         status = status == CB_OK ? take_sweeps(self, path, tree) : status;

@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     BATCH,
@@ -18,7 +19,15 @@ enum {
     COLUMNS
 };
 
-static const char *const NAMES[COLUMNS] = {"batch", "steps", "alpha", "method"};
+enum {
+    SPELLINGS = 3
+};
+
+/* A column has the first of its names that the table uses. */
+static const char *const NAMES[COLUMNS][SPELLINGS] = {{"batch", "batch_size", "batch size"},
+                                                      {"steps"},
+                                                      {"alpha", "lr", "learning_rate"},
+                                                      {"method", "optimizer"}};
 
 typedef struct table_reader {
     cb_context *context;
@@ -33,9 +42,9 @@ typedef struct training_run {
     char method[CB_LABEL_SIZE];
 } training_run;
 
-bool cb_is_text_table(const char *path) {
+bool cb_may_be_table(const char *path) {
     struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || access(path, R_OK) != 0) {
         return false;
     }
     cb_journal unheard = {0};
@@ -43,30 +52,37 @@ bool cb_is_text_table(const char *path) {
     cb_context_open(&alone, MPI_COMM_NULL, &unheard);
     cb_source source = {.path = path};
     cb_source_open(&alone, &source);
-    const bool is_table = source.format == &cb_format_delimited;
+    const bool is_hdf5 = source.format == &cb_format_hdf5;
     cb_source_close(&source);
     cb_journal_clear(&unheard);
-    return is_table;
+    return !is_hdf5;
+}
+
+static cb_status find_column(table_reader *self, const char *name, size_t *place) {
+    const cb_source *source = &self->source;
+    for (size_t j = 0; name != NULL && source->names != NULL && j < (size_t)source->columns; j++) {
+        if (!cb_span_is(cb_span_of(source->names[j]), name)) {
+            continue;
+        }
+        if (*place != SIZE_MAX) {
+            return cb_fail(self->context, CB_ERROR_INPUT,
+                           "%s: columns %zu and %zu are both named %s", source->path, *place + 1,
+                           j + 1, name);
+        }
+        *place = j;
+    }
+    return CB_OK;
 }
 
 static cb_status find_columns(table_reader *self) {
-    const cb_source *source = &self->source;
     for (size_t k = 0; k < COLUMNS; k++) {
         self->places[k] = SIZE_MAX;
-        for (size_t j = 0; source->names != NULL && j < (size_t)source->columns; j++) {
-            if (!cb_span_is(cb_span_of(source->names[j]), NAMES[k])) {
-                continue;
-            }
-            if (self->places[k] != SIZE_MAX) {
-                return cb_fail(self->context, CB_ERROR_INPUT,
-                               "%s: columns %zu and %zu are both named %s", source->path,
-                               self->places[k] + 1, j + 1, NAMES[k]);
-            }
-            self->places[k] = j;
+        for (size_t i = 0; i < SPELLINGS && self->places[k] == SIZE_MAX; i++) {
+            CB_TRY(find_column(self, NAMES[k][i], &self->places[k]));
         }
         if (k <= STEPS && self->places[k] == SIZE_MAX) {
-            return cb_fail(self->context, CB_ERROR_INPUT, "%s has no column named %s", source->path,
-                           NAMES[k]);
+            return cb_fail(self->context, CB_ERROR_INPUT, "%s has no column named %s",
+                           self->source.path, NAMES[k][0]);
         }
     }
     return CB_OK;
@@ -89,7 +105,7 @@ static bool read_number(table_reader *self, size_t column, cb_span cell, double 
     }
     const bool is_batch = *value == floor(*value) && *value <= (double)CB_MOST_BATCH;
     return (traits & CB_CELL_UNITLESS && *value > 0 && (column != BATCH || is_batch)) ||
-           cb_lines_refuse(&self->cursor.lines, "%s must be %s, not '%s'", NAMES[column],
+           cb_lines_refuse(&self->cursor.lines, "%s must be %s, not '%s'", NAMES[column][0],
                            wanted[column], cb_span_excerpt(cell).text);
 }
 
@@ -159,6 +175,12 @@ static void take_run(table_reader *self, const training_run *run) {
 static cb_status read_table(table_reader *self) {
     cb_source *source = &self->source;
     cb_status status = cb_source_open(self->context, source);
+    if (source->format != &cb_format_delimited) {
+        return cb_fail(self->context, CB_ERROR_INPUT,
+                       "%s is not a critbatch archive, or is damaged: it is not an HDF5 file. Nor "
+                       "is it a table of training runs, which is UTF-8 text such as CSV",
+                       source->path);
+    }
     status = status == CB_OK ? find_columns(self) : status;
     if (status != CB_OK) {
         return cb_fail(self->context, status,

@@ -5,8 +5,8 @@
 
 #include "base/context.h"
 
-/* Whether the file is delimited text, whatever its columns. */
-bool cb_is_text_table(const char *path);
+/* Whether it is a file that can be read, and is not HDF5. */
+bool cb_may_be_table(const char *path);
 
 /* Adds to the list `sweeps` one for each method, without a target and not yet fitted. It has a
  * point for each batch, with the fewest steps of its rows. */

@@ -2,6 +2,8 @@
 
 #include "methods/label.h"
 
+#include <string.h>
+
 cb_step_work cb_step_work_of(const cb_method *method) {
     return (cb_step_work){.rule = method->rule,
                           .directions = method->power > 0 ? INT64_MAX : method->top,
@@ -17,7 +19,12 @@ cb_step_work cb_labelled_work(const char *label) {
     cb_context alone;
     cb_context_open(&alone, MPI_COMM_NULL, &unheard);
     cb_method method;
-    return cb_step_work_of(cb_parse_method(&alone, label, &method) == CB_OK ? &method
+    if (cb_parse_method(&alone, label, &method) == CB_OK) {
+        return cb_step_work_of(&method);
+    }
+    char plain[CB_LABEL_SIZE + sizeof CB_DEFAULT_METHOD] = CB_DEFAULT_METHOD;
+    cb_text_append(plain, sizeof plain, "%s", label + strcspn(label, ":"));
+    return cb_step_work_of(cb_parse_method(&alone, plain, &method) == CB_OK ? &method
                                                                             : &cb_plain_sgd);
 }
 

@@ -17,7 +17,8 @@ typedef struct cb_step_work {
 
 cb_step_work cb_step_work_of(const cb_method *method);
 
-/* A label that is not one of ours, as in a user's table, stands for a plain step. */
+/* A label that is not one of ours, as in a user's table, stands for SGD with the fields after its
+ * colon, or else for a plain step. */
 cb_step_work cb_labelled_work(const char *label);
 
 /* The label of a timing or a sweep. An archive from before there were methods has none. */

@@ -27,6 +27,8 @@ def table(folder, header, row, name="runs.csv"):
     [
         ("batch,steps", "{batch},{steps}"),
         ("# my runs\nSTEPS\tnote\tBatch", "{steps}\tran well\t{batch}"),
+        ("Name,Batch Size,steps", "a run,{batch},{steps}"),
+        ("batch_size,batch,steps", "1,{batch},{steps}"),
         ("Alpha;Steps;Batch", "0,1;{steps}0;{batch}\n0,25;{steps};{batch}\n0,5;NA;{batch}"),
     ],
 )
@@ -63,9 +65,9 @@ def test_each_form_of_allreduce_and_by_default_the_cheapest(tmp_path, forms):
 
 @pytest.mark.sanitized
 def test_methods_are_compared_by_what_they_bear_of_the_allreduce(tmp_path):
-    names = ['my "AdamW"', "sgd:delay=1", "sgd:local=7,workers=16"]
+    names = ['my "AdamW"', "Lion:delay=1", "sgd:local=7,workers=16"]
     rows = ['"' + name.replace('"', '""') + '",{batch},{steps}' for name in names]
-    path = table(tmp_path, "method,batch,steps", "\n".join(rows))
+    path = table(tmp_path, "optimizer,batch,steps", "\n".join(rows))
     line = [*BY_HAND, *NETWORK, "--allreduce", "doubling", "--max-ranks", 64]
     plan = result("plan", path, *line, "-o", tmp_path / "plan.h5")["plan"]
     assert [method["method"] for method in plan["methods"]] == names
@@ -100,6 +102,7 @@ def test_methods_are_compared_by_what_they_bear_of_the_allreduce(tmp_path):
     ("text", "words"),
     [
         ("batch,loss\n1,2\n", "no column named steps"),
+        ('[{"batch": 1, "steps": 2}]\n', "UTF-8 text such as CSV"),
         ("batch,steps,Batch\n1,2,3\n", "columns 1 and 3 are both named batch"),
         ("batch,steps\n1,20\n2.5,10\n", "line 3: batch must be a whole number"),
         ("batch,steps\n1,20\n2,-3\n", "line 3: steps must be a number above 0"),
@@ -111,6 +114,12 @@ def test_a_faulty_table_is_refused(tmp_path, text, words):
     (tmp_path / "runs.csv").write_text(text)
     message = refusal("plan", tmp_path / "runs.csv")
     assert "runs.csv" in message and words in message
+
+
+def test_a_short_table_is_asked_for_more_runs(tmp_path):
+    (tmp_path / "runs.csv").write_text("batch,steps\n64,100\n")
+    (message,) = warnings_of(result("plan", tmp_path / "runs.csv"), "too_few_batches")
+    assert "add runs at batches from 128 to 1024" in message
 
 
 def test_an_endless_stream_is_planned_by_hand_and_has_no_job(tmp_path):
