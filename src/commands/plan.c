@@ -3,6 +3,7 @@
 
 #include "base/collective.h"
 #include "experiment/iid_batches.h"
+#include "experiment/knee.h"
 #include "methods/label.h"
 #include "scaling/job_script.h"
 #include "scaling/merge.h"
@@ -182,7 +183,12 @@ static cb_status plan_from_archives(cb_session *session, cb_pool *pool) {
                        "--sbatch: critbatch cannot run the model of a table, or rows=inf, so there "
                        "is no job to write");
     }
-    if (cb_get(result, "scale") == NULL && options->plan.row_seconds == 0) {
+    const bool only_merges = cb_get(result, "scale") == NULL && options->plan.row_seconds == 0;
+    const cb_sweeps shown = only_merges ? all : chosen;
+    for (size_t i = 0; i < shown.count; i++) {
+        cb_warn_of_knee(context, &shown.items[i]);
+    }
+    if (only_merges) {
         if (options->plan.sbatch_path != NULL) {
             return cb_fail(context, CB_ERROR_INPUT,
                            "--sbatch needs timings; add an archive from `critbatch scale`");

@@ -110,9 +110,10 @@ static cb_status predict_sweeps(cb_experiment *experiment) {
     CB_TRY(cb_list_sweeps(experiment, false, true));
     CB_TRY(cb_predict_sweeps(experiment));
     for (size_t i = 0; i < experiment->sweeps.count; i++) {
-        cb_fit_knee(experiment->context, &experiment->sweeps.items[i],
-                    (double)cb_most_batch(experiment->problem));
-        cb_warn_of_large_knee(experiment, &experiment->sweeps.items[i]);
+        cb_sweep *sweep = &experiment->sweeps.items[i];
+        cb_fit_knee(sweep, (double)cb_most_batch(experiment->problem));
+        cb_warn_of_knee(experiment->context, sweep);
+        cb_warn_of_large_knee(experiment, sweep);
     }
     return CB_OK;
 }

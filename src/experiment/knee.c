@@ -4,6 +4,7 @@
 #include "methods/label.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FEWEST_BATCHES = 4,
@@ -15,6 +16,9 @@ enum {
 /* The steps follow the form unless they miss it by more than this, rms, and by twice their noise.
  */
 static const double POOR_MISFIT = 0.15;
+
+/* A b_knee below one row is none, unless the steps fall by this share over the batches. */
+static const double LEAST_FALL = 0.01;
 
 /* The points of a sweep that take part in the fit. */
 typedef struct usable_points {
@@ -230,7 +234,7 @@ static const char *fit_points(const cb_sweep *sweep, double most_batch, cb_knee 
         advise_larger_batches(&from, &fit, most_batch, message);
         return "not_saturated";
     }
-    if (fit.knee < ldexp(1, LEAST_KNEE_POWER)) {
+    if (fit.knee < fmin(1, LEAST_FALL * from.smallest_batch)) {
         const bool is_short = fit.log_steps_min < log(FEWEST_STEPS);
         cb_text_append(
             message, FIT_MESSAGE_SIZE,
@@ -262,25 +266,29 @@ static double rows_at_batch_1(const cb_sweep *sweep) {
     return cb_label_grows(sweep->method) ? NAN : sweep->knee.steps_min * (1 + sweep->knee.b_knee);
 }
 
-void cb_fit_knee(cb_context *context, cb_sweep *sweep, double most_batch) {
-    const cb_label_prefix prefix = cb_prefix_for(sweep->method);
+void cb_fit_knee(cb_sweep *sweep, double most_batch) {
     char message[FIT_MESSAGE_SIZE] = "";
     cb_knee *knee = &sweep->knee;
     *knee = (cb_knee){NULL, NULL, NAN, NAN, NAN, NAN, NAN, CB_UNKNOWN, NAN};
     knee->status = fit_points(sweep, most_batch, knee, message);
     knee->rows_at_batch_1 = rows_at_batch_1(sweep);
-    const char *code = message[0] != '\0' ? knee->status : "poor_fit";
     if (knee->follows_form == CB_NO) {
         cb_text_append(message, sizeof message,
                        "%sthe steps do not follow steps_min (1 + b_knee/batch): they miss it by "
                        "%.0f%%, so b_knee is only a rough summary of the points",
                        message[0] != '\0' ? ". Also, " : "", 100 * knee->misfit);
     }
-    if (message[0] != '\0') {
-        knee->message = message;
-        const double target = sweep->goal.target;
-        cb_warn(context, code, "%s%s%s", prefix.text,
-                isnan(target) ? "" : cb_phrase_of("at the target %g, ", target).text, message);
-    }
+    knee->message = message[0] != '\0' ? message : NULL;
     cb_save_sweep(sweep);
+}
+
+void cb_warn_of_knee(cb_context *context, const cb_sweep *sweep) {
+    const cb_knee *knee = &sweep->knee;
+    const double target = sweep->goal.target;
+    if (knee->message != NULL) {
+        cb_warn(context, strcmp(knee->status, "ok") != 0 ? knee->status : "poor_fit", "%s%s%s",
+                cb_prefix_for(sweep->method).text,
+                isnan(target) ? "" : cb_phrase_of("at the target %g, ", target).text,
+                knee->message);
+    }
 }

@@ -5,8 +5,11 @@
 #include "records/sweep.h"
 
 /* Sets and saves the sweep's `knee`, from the measured steps of its points or, where they have
- * none because it is a prediction, their predicted ones. Warns where the fit is not `ok`,
- * and where the steps do not follow its form. It advises no batch above `most_batch`. */
-void cb_fit_knee(cb_context *context, cb_sweep *sweep, double most_batch);
+ * none because it is a prediction, their predicted ones. Its message advises no batch above
+ * `most_batch`. */
+void cb_fit_knee(cb_sweep *sweep, double most_batch);
+
+/* Warns where the fit is not `ok`, and where the steps do not follow its form. */
+void cb_warn_of_knee(cb_context *context, const cb_sweep *sweep);
 
 #endif

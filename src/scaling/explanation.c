@@ -3,6 +3,7 @@
 #include "methods/label.h"
 #include "scaling/cost_model.h"
 #include "scaling/recommendation.h"
+#include "scaling/scale_summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -155,7 +156,7 @@ static void say_why(prose *words, const cb_plan_options *options, const cb_node 
     }
 }
 
-static void say_limit(prose *words, const cb_node *plan) {
+static void say_limit(prose *words, const cb_plan_options *options, const cb_node *plan) {
     const cb_node *fastest = cb_fastest_choice(cb_get(plan, "choices"));
     if (cb_get_int(plan, "ranks") != cb_get_int(fastest, "ranks")) {
         SAY(words, " The fastest choice, ");
@@ -170,8 +171,9 @@ static void say_limit(prose *words, const cb_node *plan) {
         SAY(words, " Ranks stop paying at %s: more would be slower.",
             cb_phrase_count(cb_get_real(plan, "ranks_limit")).text);
     } else {
-        SAY(words, " No more than %s %s considered; see --max-ranks.", ranks_of(fastest).text,
-            cb_get_int(fastest, "ranks") == 1 ? "was" : "were");
+        SAY(words, " No more than %s %s considered; see %s.", ranks_of(fastest).text,
+            cb_get_int(fastest, "ranks") == 1 ? "was" : "were",
+            options->considered_ranks.count > 0 ? "--consider-ranks" : "--max-ranks");
     }
 }
 
@@ -190,18 +192,29 @@ static void say_ties(prose *words, const cb_node *plan) {
     SAY(words, "%s", count > 0 ? "." : "");
 }
 
-static void say_critical_batch(prose *words, const cb_node *plan) {
-    const cb_node *critical = cb_get(plan, "at_b_c");
-    if (cb_get_real(critical, "batch") != round(cb_get_real(plan, "b_c"))) {
-        return; /* there is none, or the workers do not divide it */
+/* Plain SGD's choice on the plan's ranks, or NULL. */
+static const cb_node *plain_choice(const cb_node *plan) {
+    const cb_node *methods = cb_get(plan, "methods");
+    for (size_t i = 0; i < cb_count(methods); i++) {
+        if (cb_has_text(cb_item(methods, i), "method", CB_DEFAULT_METHOD)) {
+            return cb_find_ranks(cb_get(cb_item(methods, i), "choices"), cb_get_int(plan, "ranks"));
+        }
     }
-    if (cb_get_int(critical, "batch") == cb_get_int(plan, "batch")) {
+    return NULL;
+}
+
+/* The article's formula speaks only of plain SGD. */
+static void say_critical_batch(prose *words, const cb_node *plan) {
+    const cb_node *critical = cb_get(plain_choice(plan), "at_b_c");
+    const double seconds = cb_get_real(critical, "seconds");
+    const bool is_plain = cb_has_text(plan, "method", CB_DEFAULT_METHOD);
+    if (is_plain && cb_get_int(critical, "batch") == cb_get_int(plan, "batch")) {
         SAY(words, " The batch is the article's b_c.");
-    } else if (!isnan(cb_get_real(critical, "seconds"))) {
-        SAY(words, " At the article's b = b_c = %" PRId64 " it would take %s%s, %s times as long.",
-            cb_get_int(critical, "batch"), cb_get_bool(critical, "extrapolated") ? "about " : "",
-            cb_phrase_seconds(cb_get_real(critical, "seconds")).text,
-            factor(cb_get_real(critical, "slowdown")).text);
+    } else if (!isnan(seconds)) {
+        SAY(words, " At the article's b = b_c = %" PRId64 " %s would take %s%s, %s times as long.",
+            cb_get_int(critical, "batch"), is_plain ? "it" : "plain SGD",
+            cb_get_bool(critical, "extrapolated") ? "about " : "", cb_phrase_seconds(seconds).text,
+            factor(seconds / cb_get_real(plan, "seconds")).text);
     }
 }
 
@@ -229,7 +242,7 @@ void cb_explain_plan(const cb_plan_options *options, bool has_job, cb_node *plan
     say_choice(&words, plan);
     say_why(&words, options, plan);
     say_ties(&words, plan);
-    say_limit(&words, plan);
+    say_limit(&words, options, plan);
     say_critical_batch(&words, plan);
     say_doubts(&words, plan);
     cb_put_text(plan, "recommendation", words.text);

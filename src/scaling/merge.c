@@ -210,7 +210,7 @@ static cb_status take_file(merger *self, const char *path) {
     return status;
 }
 
-static void refit(cb_context *context, const cb_node *result, cb_sweep *sweep) {
+static void refit(const cb_node *result, cb_sweep *sweep) {
     sweep->measured = CB_NO;
     for (size_t i = 0; i < sweep->point_count; i++) {
         cb_sweep_point *point = &sweep->points[i];
@@ -220,7 +220,7 @@ static void refit(cb_context *context, const cb_node *result, cb_sweep *sweep) {
     }
     const bool shuffles =
         cb_has_text(cb_get(result, "options"), "sampling", cb_sampling_names[CB_SAMPLING_SHUFFLE]);
-    cb_fit_knee(context, sweep, shuffles ? cb_get_real(cb_get(result, "data"), "rows") : INFINITY);
+    cb_fit_knee(sweep, shuffles ? cb_get_real(cb_get(result, "data"), "rows") : INFINITY);
 }
 
 cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result, cb_pool *pool,
@@ -238,7 +238,7 @@ cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result
                        "from `critbatch predict` without --alpha, or a table of training runs");
     }
     for (size_t i = 0; i < sweeps->count; i++) {
-        refit(context, result, &sweeps->items[i]);
+        refit(result, &sweeps->items[i]);
     }
     return CB_OK;
 }

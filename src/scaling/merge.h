@@ -7,8 +7,8 @@
 
 /* Gives `result` the archives' `data`, `stats`, `batches`, `sweeps` and `scale`, and the options
  * that describe the data. Sweeps of one method, target and metric become one, and all are fitted
- * anew. Refuses archives of different data, tables beside sweeps, and a set without any sweep or
- * prediction. `sweeps` are the result's, and live in `pool`. */
+ * anew, without warnings. Refuses archives of different data, tables beside sweeps, and a set
+ * without any sweep or prediction. `sweeps` are the result's, and live in `pool`. */
 cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result, cb_pool *pool,
                             cb_sweeps *sweeps);
 

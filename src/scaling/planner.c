@@ -129,16 +129,40 @@ static void put_rule_of_thumb(const planner *self, const cb_sweep *sweep) {
     cb_put_real(plan, "ranks_b_knee", row * sweep->knee.b_knee / overhead);
 }
 
-static void warn_of_choice(const planner *self, const cb_sweep *sweep) {
-    /* The best batch grows with the ranks, and may have outgrown the sweep. */
-    const size_t count = cb_count(cb_get(cb_get(self->plan, "grid"), "batch"));
-    const int64_t batch = cb_get_int(self->plan, "batch");
-    if (batch == sweep->points[sweep->point_count - 1].batch || count == 1) {
-        cb_warn(self->context, "batch_at_edge",
-                "the batch %" PRId64 " is the %s that the archives offer, so another may be faster "
-                "still; sweep more batches",
-                batch, count == 1 ? "only one" : "largest");
+/* Where a choice's batch lies among those of its sweep: NULL unless it is at an end that could be
+ * passed. */
+static const char *edge_of(const cb_sweep *sweep, const cb_node *choice) {
+    const int64_t batch = cb_get_int(choice, "batch");
+    const bool is_smallest = batch == sweep->points[0].batch;
+    if (batch == sweep->points[sweep->point_count - 1].batch) {
+        return is_smallest ? "only one" : "largest";
     }
+    const bool has_room =
+        batch > cb_get_int(choice, "ranks") && batch > cb_labelled_work(sweep->method).workers;
+    return is_smallest && has_room ? "smallest" : NULL;
+}
+
+static void warn_of_edges(const planner *self, const cb_sweep *sweep) {
+    const cb_node *plan = self->plan;
+    const cb_node *fastest = cb_fastest_choice(cb_get(plan, "choices"));
+    if (cb_has_text(plan, "method", sweep->method) && edge_of(sweep, plan) != NULL) {
+        cb_warn(self->context, "batch_at_edge",
+                "the batch %" PRId64
+                " is the %s that was tried, so another may be faster still; try more batches",
+                cb_get_int(plan, "batch"), edge_of(sweep, plan));
+    }
+    if (cb_has_text(fastest, "method", sweep->method) &&
+        cb_get_int(fastest, "batch") != cb_get_int(plan, "batch") &&
+        cb_get_bool(plan, "ranks_limit_reached") &&
+        cb_get_int(fastest, "batch") == sweep->points[sweep->point_count - 1].batch) {
+        cb_warn(self->context, "batch_at_edge",
+                "ranks stop paying at %" PRId64 " with the batch %" PRId64
+                ", the largest that was tried, so more may pay with a larger one",
+                cb_get_int(fastest, "ranks"), cb_get_int(fastest, "batch"));
+    }
+}
+
+static void warn_if_not_timed(const planner *self, const cb_sweep *sweep) {
     const cb_pricing pricing = cb_pricing_of(&self->cluster, cb_labelled_work(sweep->method),
                                              cb_get_int(self->plan, "ranks"));
     if (self->cluster.scale != NULL && !pricing.method_timed) {
@@ -167,8 +191,9 @@ static cb_status fill_plan(planner *self) {
             cb_put_text(plan, "predictor", sweep->predictor);
             cb_put_copy(plan, "grid", cb_get(cb_item(self->methods, i), "grid"));
             put_rule_of_thumb(self, sweep);
-            warn_of_choice(self, sweep);
+            warn_if_not_timed(self, sweep);
         }
+        warn_of_edges(self, sweep);
     }
     cb_explain_plan(self->options, cb_has_job(self->result), plan);
     return CB_OK;

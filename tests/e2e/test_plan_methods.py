@@ -179,3 +179,38 @@ def test_a_fast_network_does_not_beat_the_links_within_a_node(tmp_path):
     model = output["scale"]["model"]
     link = model["node_latency"] + 80 / 4 / (model["node_bandwidth"] or math.inf)
     assert output["plan"]["choices"][1]["allreduce_seconds"] == pytest.approx(6 * link)
+
+
+def test_a_plan_warns_only_of_its_own_goal_and_gives_b_c_to_plain_sgd(tmp_path):
+    data = ["gaussian:rows=300,columns=10,decay=2", "--batch", "1..4096", "--target", "0.999,1e-3"]
+    methods = ["--method=sgd", "--method=sgd:top=4", "--method=sgd:delay=1"]
+    steps = result("predict", *data, *methods, "-o", tmp_path / "steps.h5")
+    assert warnings_of(steps, "too_few_steps")
+    assert warnings_of(result("plan", tmp_path / "steps.h5"), "too_few_steps")
+    output = result("plan", tmp_path / "steps.h5", "--row-seconds", ROW, *NETWORK)
+    assert not any("0.999" in warning["message"] for warning in output["warnings"])
+
+    plan = output["plan"]
+    (plain,) = (c for c in plan["methods"][0]["choices"] if c["ranks"] == plan["ranks"])
+    assert plan["method"] == "sgd:top=4" and "plain SGD would take" in plan["recommendation"]
+    said = plan["recommendation"].split(" times as long")[0].split()[-1]
+    assert float(said) == pytest.approx(plain["at_b_c"]["seconds"] / plan["seconds"], rel=0.01)
+
+
+def test_steps_that_barely_fall_have_no_knee(tmp_path):
+    rows = [f"{batch},{1000 * (1 + 0.02 / batch)}" for batch in BATCHES]
+    (tmp_path / "runs.csv").write_text("\n".join(["batch,steps", *rows]))
+    (sweep,) = result("plan", tmp_path / "runs.csv")["sweeps"]
+    assert (sweep["fit_status"], sweep["b_knee"]) == ("flat", None)
+
+
+def test_a_choice_or_a_limit_at_the_edge_of_the_batches_is_doubted(tmp_path):
+    line = ["plan", table(tmp_path, "batch,steps", "{batch},{steps}"), *BY_HAND, *NETWORK]
+    output = result(*line, "--consider-ranks", 1)
+    assert "64 is the smallest" in warnings_of(output, "batch_at_edge")[0]
+    assert "see --consider-ranks" in output["plan"]["recommendation"]
+
+    rows = [f"{batch},{2**20 // batch}" for batch in BATCHES[:5]]  # no knee, and so no true limit
+    (tmp_path / "runs.csv").write_text("\n".join(["batch,steps", "32,32000", *rows]))
+    output = result(*line, "--min-efficiency", 1)
+    assert "ranks stop paying at" in warnings_of(output, "batch_at_edge")[-1]

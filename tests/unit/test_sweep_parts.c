@@ -118,7 +118,8 @@ static cb_node *fitted(int batches, double knee, double steps_min, double noise,
                       .method = "sgd",
                       .points = points,
                       .point_count = (size_t)batches + 1};
-    cb_fit_knee(world, &sweep, INFINITY);
+    cb_fit_knee(&sweep, INFINITY);
+    cb_warn_of_knee(world, &sweep);
     return sweep.node;
 }
 

@@ -106,6 +106,9 @@ cb_phrase cb_cell_beta(const cb_node *item, const char *key) {
 
 cb_phrase cb_cell_steps(const cb_node *item, const char *key) {
     const double steps = cb_node_real(item, key);
+    if (steps > 0 && steps < 0.095) {
+        return cb_phrase_of("%.2g", steps);
+    }
     return steps < 99.95 ? cb_phrase_of("%.1f", steps) : cb_phrase_many(steps);
 }
 
