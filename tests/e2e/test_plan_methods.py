@@ -197,6 +197,17 @@ def test_a_plan_warns_only_of_its_own_goal_and_gives_b_c_to_plain_sgd(tmp_path):
     assert float(said) == pytest.approx(plain["at_b_c"]["seconds"] / plan["seconds"], rel=0.01)
 
 
+def test_long_labels_and_figures_fit_the_page(tmp_path):
+    long = "nesterov:beta=0.9,local=16,workers=32"
+    rows = f'"{long}",{{batch}},{{steps}}0000,0.0001234\nsgd,{{batch}},{{steps}}0000,0.1'
+    path = table(tmp_path, "method,batch,steps,lr", rows)
+    planned = call("plan", path, *BY_HAND, *NETWORK, "--max-ranks", 100000).stdout
+    methods = ["--method", long, "--method", "sgd", "--steps", 16, "--repeats", 1]
+    timed = call("scale", "gaussian:rows=300,columns=10", "--batch", 32, *methods).stdout
+    for text in (planned, timed):
+        assert max(map(len, text.splitlines())) <= 100 and f"with {long}:" in text
+
+
 def test_steps_that_barely_fall_have_no_knee(tmp_path):
     rows = [f"{batch},{1000 * (1 + 0.02 / batch)}" for batch in BATCHES]
     (tmp_path / "runs.csv").write_text("\n".join(["batch,steps", *rows]))

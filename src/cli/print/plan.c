@@ -36,11 +36,6 @@ static cb_phrase marks(const cb_node *choice, const char *key) {
                         is_limit ? "!" : "", cb_node_bool(choice, key) ? "?" : "");
 }
 
-static cb_phrase method_if_several(const cb_node *choice, const char *key) {
-    return cb_node_count(plan_of(choice), "methods") > 1 ? cb_cell_text(choice, key)
-                                                         : (cb_phrase){""};
-}
-
 /* As the recommendation writes them. */
 static cb_phrase steps(const cb_node *choice, const char *key) {
     return cb_phrase_count(ceil(cb_node_real(choice, key)));
@@ -73,12 +68,11 @@ static void print_choices(const cb_node *plan) {
                                         {"speed-up", "speedup", cb_cell_factor, false},
                                         {"efficiency", "efficiency", cb_cell_percent, false},
                                         {"core-hours", "charged_core_hours", core_hours, false},
-                                        {"method", "method", method_if_several, true},
                                         {0}};
     static const char *const legend[] = {"=ties with it", "!is where ranks stop paying",
                                          "?is extrapolated beyond what was measured"};
     const cb_node *choices = cb_node_find(plan, "choices");
-    cb_print_table(columns, choices);
+    cb_print_by_method(columns, choices, cb_node_count(plan, "methods") > 1);
     char text[256] = "* is the recommendation";
     for (size_t k = 0; k < CB_LENGTH(legend); k++) {
         bool is_used = false;

@@ -14,11 +14,6 @@ static cb_phrase spread(const cb_node *point, const char *key) {
     return isfinite(share) ? cb_phrase_of("%.0f%%", 100 * share) : (cb_phrase){""};
 }
 
-/* Nothing where all is plain SGD. */
-static cb_phrase method(const cb_node *point, const char *key) {
-    return cb_has_methods(cb_node_parent(point)) ? cb_cell_text(point, key) : (cb_phrase){""};
-}
-
 static cb_phrase byte_rate(const cb_node *model, const char *key) {
     const cb_phrase bytes = cb_cell_bytes(model, key);
     return bytes.text[0] == '\0' ? bytes : cb_phrase_of("%s/s", bytes.text);
@@ -60,8 +55,7 @@ static void print_model(const cb_node *model) {
 }
 
 void cb_print_scale(const cb_node *result) {
-    static const cb_column strong[] = {{"method", "method", method, true},
-                                       {"ranks", "ranks", cb_cell_whole, false},
+    static const cb_column strong[] = {{"ranks", "ranks", cb_cell_whole, false},
                                        {"nodes", "nodes", cb_cell_whole, false},
                                        {"batch", "batch", cb_cell_whole, false},
                                        {"step", "step_seconds", cb_cell_seconds, false},
@@ -72,8 +66,7 @@ void cb_print_scale(const cb_node *result) {
                                        {"model", "model_seconds", cb_cell_seconds, false},
                                        {"speed-up", "speedup", cb_cell_factor, false},
                                        {0}};
-    static const cb_column weak[] = {{"method", "method", method, true},
-                                     {"ranks", "ranks", cb_cell_whole, false},
+    static const cb_column weak[] = {{"ranks", "ranks", cb_cell_whole, false},
                                      {"rows per rank", "rows_per_rank", cb_cell_whole, false},
                                      {"batch", "batch", cb_cell_whole, false},
                                      {"step", "step_seconds", cb_cell_seconds, false},
@@ -81,13 +74,14 @@ void cb_print_scale(const cb_node *result) {
                                      {"efficiency", "efficiency", cb_cell_percent, false},
                                      {0}};
     const cb_node *scale = cb_node_find(result, "scale");
+    const bool has_methods = cb_has_methods(cb_node_find(scale, "points"));
     if (cb_node_count(scale, "points") > 0) {
         puts("\nStrong scaling: the median time of a step, with the spread between its quartiles.");
-        cb_print_table(strong, cb_node_find(scale, "points"));
+        cb_print_by_method(strong, cb_node_find(scale, "points"), has_methods);
     }
     if (cb_node_count(scale, "weak_points") > 0 && cb_node_count(scale, "layouts") > 1) {
         puts("\nWeak scaling: the batch grows with the ranks.");
-        cb_print_table(weak, cb_node_find(scale, "weak_points"));
+        cb_print_by_method(weak, cb_node_find(scale, "weak_points"), has_methods);
     }
     const cb_node *skipped = cb_node_find(scale, "skipped");
     for (size_t i = 0; i < cb_node_count(skipped, ""); i++) {

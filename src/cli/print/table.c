@@ -13,10 +13,16 @@ enum {
     GAP = 2
 };
 
+typedef struct layout {
+    const cb_column *columns;
+    int widths[MOST_COLUMNS];
+    int gap;
+} layout;
+
 /* Blanks wait until something follows them, so that no line ends in one. */
 static void print_cell(const char *text, int width, bool flush_left, int *blanks) {
     const int padding = width - cb_text_width(text, strlen(text));
-    *blanks += GAP + (flush_left ? 0 : padding);
+    *blanks += flush_left ? 0 : padding;
     if (text[0] != '\0') {
         printf("%*s%s", *blanks, "", text);
         *blanks = 0;
@@ -25,15 +31,16 @@ static void print_cell(const char *text, int width, bool flush_left, int *blanks
 }
 
 /* The headings, where `item` is NULL. */
-static void print_row(const cb_column *columns, const int *widths, const cb_node *item) {
-    int blanks = 0;
-    for (size_t j = 0; columns[j].heading != NULL; j++) {
-        const cb_column *column = &columns[j];
-        if (widths[j] > 0) {
+static void print_row(const layout *table, const cb_node *item) {
+    int blanks = GAP;
+    for (size_t j = 0; table->columns[j].heading != NULL; j++) {
+        const cb_column *column = &table->columns[j];
+        if (table->widths[j] > 0) {
             const cb_phrase cell = item == NULL ? cb_phrase_of("%s", column->heading)
                                                 : column->cell(item, column->key);
             const char *text = cell.text[0] != '\0' || column->is_words ? cell.text : "-";
-            print_cell(text, widths[j], column->is_words, &blanks);
+            print_cell(text, table->widths[j], column->is_words, &blanks);
+            blanks += table->gap;
         }
     }
     putchar('\n');
@@ -51,21 +58,43 @@ static int width_of(const cb_column *column, const cb_node *list, size_t first, 
     return widest > 0 && heading > widest ? heading : widest;
 }
 
+/* Prints the headings. Columns move closer if the page is too narrow for them. */
+static layout start_table(const cb_column *columns, const cb_node *list, size_t first, size_t end) {
+    layout table = {.columns = columns};
+    int width = 0;
+    for (size_t j = 0; columns[j].heading != NULL; j++) {
+        table.widths[j] = width_of(&columns[j], list, first, end);
+        width += table.widths[j] > 0 ? GAP + table.widths[j] : 0;
+    }
+    table.gap = width > CB_PAGE_WIDTH ? 1 : GAP;
+    if (first < end) {
+        putchar('\n');
+        print_row(&table, NULL);
+    }
+    return table;
+}
+
 void cb_print_table(const cb_column *columns, const cb_node *list) {
     cb_print_rows(columns, list, 0, cb_node_count(list, ""));
 }
 
 void cb_print_rows(const cb_column *columns, const cb_node *list, size_t first, size_t end) {
-    int widths[MOST_COLUMNS] = {0};
-    for (size_t j = 0; columns[j].heading != NULL; j++) {
-        widths[j] = width_of(&columns[j], list, first, end);
-    }
-    if (first < end) {
-        putchar('\n');
-        print_row(columns, widths, NULL);
-    }
+    const layout table = start_table(columns, list, first, end);
     for (size_t i = first; i < end; i++) {
-        print_row(columns, widths, cb_node_child(list, i));
+        print_row(&table, cb_node_child(list, i));
+    }
+}
+
+void cb_print_by_method(const cb_column *columns, const cb_node *list, bool names_methods) {
+    const layout table = start_table(columns, list, 0, cb_node_count(list, ""));
+    const char *method = "";
+    for (size_t i = 0; i < cb_node_count(list, ""); i++) {
+        const cb_node *item = cb_node_child(list, i);
+        if (names_methods && strcmp(cb_node_text(item, "method"), method) != 0) {
+            method = cb_node_text(item, "method");
+            cb_print_hanging("", GAP, "with %s:", method);
+        }
+        print_row(&table, item);
     }
 }
 
