@@ -167,7 +167,10 @@ static void say_limit(prose *words, const cb_plan_options *options, const cb_nod
                          100 * cb_get_real(fastest, "efficiency"))
                 .text);
     }
-    if (cb_get_bool(plan, "ranks_limit_reached")) {
+    if (cb_labelled_work(cb_label_in(fastest)).workers == cb_get_int(fastest, "ranks")) {
+        SAY(words, " Ranks stop paying at %s, one for each worker: more need more workers.",
+            cb_phrase_count(cb_get_real(plan, "ranks_limit")).text);
+    } else if (cb_get_bool(plan, "ranks_limit_reached")) {
         SAY(words, " Ranks stop paying at %s: more would be slower.",
             cb_phrase_count(cb_get_real(plan, "ranks_limit")).text);
     } else {

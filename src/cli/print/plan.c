@@ -120,7 +120,7 @@ static cb_phrase time_on_planned_ranks(const cb_node *method, const char *key) {
 
 static cb_phrase remark(const cb_node *method, const char *key) {
     return cb_phrase_of("%s", fastest_of(method) == NULL              ? "no choice"
-                              : cb_node_bool(fastest_of(method), key) ? "extrapolated"
+                              : cb_node_bool(fastest_of(method), key) ? "?"
                                                                       : "");
 }
 
@@ -136,7 +136,7 @@ static void print_methods(const cb_node *plan) {
                                  {"efficiency", "efficiency", fastest_share, false},
                                  {"", "extrapolated", remark, true},
                                  {0}};
-    puts("\nEach method on the recommended ranks, and at its fastest:");
+    puts("\nEach method on the recommended ranks, and at its fastest (? is extrapolated):");
     cb_print_table(columns, cb_node_find(plan, "methods"));
 }
 
