@@ -99,6 +99,35 @@ def test_many_rank_counts_make_a_heat_map(compared):
     np.testing.assert_array_equal(drawn(plot, "to use"), [[plan["batch"]], [plan["ranks"]]])
 
 
+def test_each_rank_count_is_named_beside_its_own_point_and_within_the_axes(compared, networks):
+    for paths in ([compared[0]], list(networks)):
+        plot = next(p for p in plans.figures(system_of(*paths)[0]) if "core-hours" in p.name)
+        plot.finish()
+        for axes in plot.panels:
+            (best,) = (line for line in axes.lines if line.get_label() == "best method and batch")
+            points = axes.transData.transform(best.get_xydata())
+            assert len(axes.texts) > 2
+            for name in axes.texts:
+                box = name.get_window_extent()
+                assert axes.bbox.count_contains(box.corners()) == 4
+                assert box.count_contains(points) == 0
+
+
+def test_a_rivals_estimate_is_not_ascribed_to_the_heat_map(compared, tmp_path):
+    path, plan = compared
+    (tmp_path / "plan.h5").write_bytes(path.read_bytes())
+    with h5py.File(tmp_path / "plan.h5", "r+") as file:
+        for sweep in file["sweeps"].values():
+            if sweep.attrs["method"] != plan["method"]:
+                sweep.attrs["predictor"] = "estimated"
+        for method in file["plan/methods"].values():
+            for choice in method["choices"].values():
+                choice.attrs["steps_predicted"] = True
+    plots = figures_of(tmp_path / "plan.h5")
+    assert "estimated" in plots["speedup"].title
+    assert "estimated" not in plots["time-to-target"].title
+
+
 def test_networks_share_a_figure_and_one_limit_serves_figure_and_table(networks):
     system, series = system_of(*networks)
     plot = next(plans.figures(system))

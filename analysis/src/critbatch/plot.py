@@ -168,23 +168,33 @@ class Plot:
         """A legend entry for marks that are drawn in several colours."""
         self.line([], [], label, **{"color": GREY} | style)
 
-    def name_points(self, x: ArrayLike, y: ArrayLike, names: Sequence[str]) -> None:
-        """Leaves out a name that would touch an earlier one. Call it when all else is drawn."""
+    def name_points(
+        self, x: ArrayLike, y: ArrayLike, names: Sequence[str], first: Sequence[int] = ()
+    ) -> None:
+        """Names the points of a curve, on its right as one walks along it. A name that would touch
+        another is left out, but for those in `first`. Call it when all else is drawn."""
         self.axes.get_xlim()  # settles the limits
         points = np.column_stack([self._shown("x", x), self._shown("y", y)])
         places = (self.axes.transScale + self.axes.transLimits).transform(points)
+        ahead = np.gradient(places, axis=0) if len(places) > 1 else np.ones_like(places)
+        angles = np.arctan2(-ahead[:, 0], ahead[:, 1])
         taken: list[Any] = []
-        for point, place, name in zip(points, places, names, strict=True):
-            if all((abs(place - other) > (0.1, 0.055)).any() for other in taken):
+        for i in [*first, *range(len(names))]:
+            side = np.array([math.cos(angles[i]), math.sin(angles[i])])
+            offset = side * (11 + 2.5 * len(names[i]), 13)  # in points
+            place = places[i] * (PANEL, AXES_HEIGHT) * 72 + offset
+            if np.isfinite(place).all() and all(
+                (abs(place - other) > (22, 9)).any() for other in taken
+            ):
                 taken.append(place)
                 self.axes.annotate(
-                    name,
-                    point,
-                    (-6, -4),
+                    names[i],
+                    points[i],
+                    offset,
                     textcoords="offset points",
                     fontsize=8,
-                    ha="right",
-                    va="top",
+                    ha="center",
+                    va="center",
                 )
 
     def colour_bar(self, colours: ScalarMappable, labels: dict[float, str]) -> None:
@@ -347,7 +357,7 @@ def _place_log_ticks(axis: Axis, doubling: bool) -> None:
     low, high = sorted(axis.get_view_interval())
     base, multiples = (2, [(1,)]) if doubling else (10, [(1,), (1, 2, 5), (1, 1.5, 2, 3, 4, 5, 7)])
     powers = range(math.floor(math.log(low, base)), math.ceil(math.log(high, base)) + 1)
-    stride = math.ceil(math.log(high / low, base) / (7 if high > 1e4 and doubling else 9))
+    stride = math.ceil(math.log(high / low, base) / (7 if high > 2000 and doubling else 9))
     for each in multiples:
         ticks = [m * float(base) ** p for p in powers if p % stride == 0 for m in each]
         ticks = [tick for tick in ticks if low <= tick <= high]

@@ -182,12 +182,12 @@ def plan_origin(archive: Archive, among: Sequence[Archive]) -> str:
     return origin(archive, among, "plan") + (f" ({note})" if note else "")
 
 
-def estimate_note(*archives: Archive) -> str:
+def estimate_note(*archives: Archive, only_chosen: bool = False) -> str:
     """Which methods of these plans have steps that were only estimated."""
     estimated, exact = {}, False
     for archive in archives:
         plan = archive.root.child("plan")
-        for method, rival in rivals(plan).items():
+        for method, rival in ({method_of(plan): plan} if only_chosen else rivals(plan)).items():
             used = [
                 sweep
                 for sweep in archive.root.items("sweeps")

@@ -20,6 +20,12 @@ from critbatch.report.systems import System, origin
 # Where some choices stand in a figure.
 Place = Callable[[list[Node]], tuple[Array, Array]]
 
+BEST: dict[str, Property] = {
+    "color": "#f7e8a0",
+    "linewidth": 8,
+    "solid_capstyle": "butt",
+    "zorder": 1.7,
+}
 TIED: dict[str, Property] = {
     "color": BLACK,
     "markerfacecolor": "none",
@@ -52,7 +58,7 @@ def speedup(system: System, archives: list[Archive]) -> Plot:
     margin = max(1.2, (high / low) ** 0.05)
     plot.axes.set_ylim(low / margin, high * margin**2)
     if first.has("seconds_low"):
-        plot.caption += " Shading is the interval of each time."
+        plot.caption += " Shading in a curve's colour is the interval of its times."
     return plot
 
 
@@ -78,10 +84,12 @@ def core_hours(system: System, archives: list[Archive]) -> Plot:
     for plan in _panels(plot, archives):
         _draw_choices(plot, system, plan, place)
         plans.append(plan)
-    plot.axes.margins(0.09)
+    for axes in plot.panels:
+        axes.margins(0.12)
     for plan in plot.each_panel(plans):
-        choices = [plan, at_limit(plan), *plan.items("choices")]
-        plot.name_points(*place(choices), [words.whole(each.number("ranks")) for each in choices])
+        ranks = column(plan.items("choices"), "ranks").tolist()
+        first = [ranks.index(each.number("ranks")) for each in (plan, at_limit(plan))]
+        plot.name_points(*place(plan.items("choices")), list(map(words.whole, ranks)), first)
     return plot
 
 
@@ -141,7 +149,7 @@ def _draw_choices(plot: Plot, system: System, plan: Node, place: Place) -> None:
     methods = rivals(plan)
     if len(methods) > 1:
         best = place(plan.items("choices"))
-        plot.line(*best, "best method and batch", color="#f7e8a0", linewidth=8, zorder=1.7)
+        plot.line(*best, "best method and batch", **BEST)
     for method, rival in methods.items():
         choices = rival.items("choices")
         label = "best batch" if system.plain else f"{method}, best batch"

@@ -7,11 +7,12 @@ import math
 import matplotlib
 import numpy as np
 from matplotlib.colors import BoundaryNorm
+from matplotlib.patheffects import withStroke
 
 from critbatch import words
 from critbatch.methods import PLAIN, method_of
 from critbatch.node import Array, Node, column
-from critbatch.plot import BLACK, BLUE, CHOSEN, Plot, shades
+from critbatch.plot import BLACK, BLUE, CHOSEN, GREY, RED, Plot, shades
 from critbatch.report.figures.scaling import name_method
 from critbatch.report.plans import rivals
 from critbatch.report.series import goal_of
@@ -39,7 +40,8 @@ def time_to_target(plan: Node, named: bool) -> Plot:
     plot.points(column(choices, "batch"), column(choices, height), "best batch", **look)
     plot.points(plan.number("batch"), plan.number(height), "to use", **CHOSEN)
     # The formula says nothing of a method other than plain SGD.
-    for name, colour in (({"b_c": BLACK} if method == PLAIN else {}) | {"b_knee": BLUE}).items():
+    marks = {"b_c": BLACK} if method == PLAIN else {}
+    for name, colour in (marks | {"b_knee": RED if is_map else BLUE}).items():
         plot.mark(plan.number(name), f"{name} {words.number(plan.number(name))}", colour)
     if named:
         name_method(plot, method)
@@ -79,7 +81,8 @@ def _heat_map(plot: Plot, grid: Node) -> None:
         rows, columns = np.nonzero(beyond)
         look = {"marker": (2, 0, -45), "markersize": 6, "markeredgewidth": 0.7, "zorder": 2}
         batches, ranks = grid.numbers("batch")[columns], grid.numbers("ranks")[rows]
-        plot.points(batches, ranks, "extrapolated", color="#9a9a9a", **look)
+        rim = [withStroke(linewidth=2, foreground="white")]  # for the dark cells
+        plot.points(batches, ranks, "extrapolated", color=GREY, path_effects=rim, **look)
 
 
 def _edges(centres: Array) -> Array:
