@@ -44,7 +44,8 @@ typedef struct training_run {
 
 bool cb_may_be_table(const char *path) {
     struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || access(path, R_OK) != 0) {
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0 ||
+        access(path, R_OK) != 0) {
         return false;
     }
     cb_journal unheard = {0};

@@ -5,7 +5,7 @@
 
 #include "base/context.h"
 
-/* Whether it is a file that can be read, and is not HDF5. */
+/* Whether it is a file that can be read, and is neither empty nor HDF5. */
 bool cb_may_be_table(const char *path);
 
 /* Adds to the list `sweeps` one for each method, without a target and not yet fitted. It has a
