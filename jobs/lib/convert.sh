@@ -15,7 +15,7 @@ needs_conversion() {
     [[ -f ${operands[0]} ]] || return 1
     options_for scale --method --time-limit
     ! refusal=$("$program" scale "${selected[@]}" --ranks 1 --batch 1 --steps 1 --repeats 1 \
-        -- "${operands[@]}" 2>&1 >/dev/null) && [[ $refusal == *critbatch-convert* ]]
+        -- "${operands[@]}" 2>&1 >/dev/null) && [[ $refusal == *$'\n  critbatch-convert '* ]]
 }
 
 provide_converter() {

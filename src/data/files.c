@@ -136,7 +136,8 @@ static cb_status open_y(cb_context *context, const cb_data_options *options, con
                                 .drop_missing_rows = options->drop_missing_rows,
                                 .is_y = true,
                                 .is_test = options->is_test,
-                                .has_categories = options->one_hot};
+                                .has_categories = options->one_hot,
+                                .options = options};
     const cb_names paths = options->y_files.count > 0 ? options->y_files : options->sources;
     const cb_status status = cb_stack_open(context, paths, &settings, y);
     const bool may_lack_header =

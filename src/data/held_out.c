@@ -68,6 +68,7 @@ cb_data_options cb_options_for_test(const cb_data_options *options) {
     const cb_test_options *test = &options->test;
     cb_data_options derived = *options;
     derived.is_test = true;
+    derived.given = options;
     derived.normalize_rows = false;
     derived.arrays = test->arrays;
     derived.sources = test->files.count > 0 ? test->files : options->sources;

@@ -45,6 +45,7 @@ typedef struct cb_data_options {
     double ridge;
     cb_test_options test;
     bool is_test; /* these options were derived from the others, to load the held-out rows */
+    const struct cb_data_options *given; /* and then those others */
 
     bool one_hot;
     bool planted;

@@ -3,6 +3,7 @@
 #include "base/collective.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A LIBSVM file shows neither its width nor its first index for certain, so files that are stacked
  * share what any of them shows. */
@@ -120,11 +121,33 @@ static cb_status read_dense_among_sparse(cb_context *context, cb_source *source,
 }
 
 static bool can_hold_words(const cb_stack *stack) {
-    bool are_tables = true;
+    bool can = true;
     for (size_t i = 0; i < stack->count; i++) {
-        are_tables &= stack->files[i].source.is_table;
+        const cb_source *source = &stack->files[i].source;
+        can &= source->format == &cb_format_delimited || source->classes.count > 0;
     }
-    return are_tables;
+    return can;
+}
+
+/* Local. Leaves the numbers of named classes as a reader of text would have left the names. */
+static cb_status code_classes(const cb_sink *sink) {
+    const cb_names names = sink->source->classes;
+    double *cells = sink->shard->rows.values;
+    for (int64_t row = sink->first_row; row < sink->end_row; row++) {
+        double *cell = &cells[sink->rows_before + row - sink->shard->first_row];
+        if (isnan(*cell)) {
+            continue;
+        }
+        if (*cell < 0 || *cell >= (double)names.count || *cell != floor(*cell) ||
+            strlen(names.items[(size_t)*cell]) > CB_MAX_WORD_BYTES) {
+            return cb_fail(sink->context, CB_ERROR_INPUT,
+                           "%s: class %g has no name of at most %d bytes in 'class_names'",
+                           sink->source->path, *cell, CB_MAX_WORD_BYTES);
+        }
+        const cb_word word = {.text = names.items[(size_t)*cell], .number = NAN, .is_name = true};
+        *cell = cb_vocabulary_add(&sink->categories->classes, word);
+    }
+    return CB_OK;
 }
 
 cb_status cb_stack_read(cb_context *context, cb_stack *stack, cb_shard *shard, double *y) {
@@ -140,6 +163,9 @@ cb_status cb_stack_read(cb_context *context, cb_stack *stack, cb_shard *shard, d
         CB_TRY(is_sparse && source->type != CB_ROWS_SPARSE
                    ? read_dense_among_sparse(context, source, sink)
                    : cb_source_read(context, source, &sink));
+        if (categories != NULL && source->classes.count > 0) {
+            CB_TRY(cb_agree(context, code_classes(&sink)));
+        }
     }
     if (is_sparse) {
         cb_shard_close_rows(shard, shard->rows.count);

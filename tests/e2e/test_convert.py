@@ -17,8 +17,9 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from critbatch.convert import sheets
+from critbatch.convert import request
 from critbatch.convert.command import main
+from support import program
 from support.program import result
 
 RANDOM = np.random.default_rng(2)
@@ -123,6 +124,10 @@ WRITERS = {
     ),
     "store-two-indexes": lambda f: TABLE.set_index([Y, -Y]).to_hdf(f, key="k", format="table"),
     "csv": TABLE.to_csv,
+    "csv-zip": lambda f: TABLE.to_csv(f, compression="zip"),
+    "csv-zstd": as_bytes(pa.compress(TABLE.to_csv().encode(), "zstd", asbytes=True)),
+    "parquet-unnamed": TABLE.reset_index(names="Unnamed: 0").to_parquet,
+    "parquet-blanks": TABLE.assign(**{"side é": ["n ", "s", " e"] * 4}).to_parquet,
 }
 
 
@@ -135,7 +140,7 @@ def test_a_table_is_the_same_in_every_format(convert, kind):
     np.testing.assert_array_equal(scipy.sparse.csr_array(found["X"]).toarray(), ENCODED)
     np.testing.assert_array_equal(found["y"], Y)
     assert found["names"] == NAMES
-    assert ("index" in found["said"]) == (kind in ("xlsx-index", "csv"))
+    assert ("index" in found["said"]) == kind.startswith(("xlsx-index", "csv", "parquet-unnamed"))
 
 
 def test_the_program_reads_stacked_and_held_out_rows_by_the_printed_arguments(convert):
@@ -153,6 +158,75 @@ def test_class_names_become_classes(convert):
     TABLE.to_parquet("t")
     data = result("stats", *convert("t --y-column 3")["arguments"])["data"]
     assert (data["columns"], data["y_means"]) == (5, pytest.approx([1 / 3] * 3))
+    assert data["classes"] == ["e", "n", "s"]
+
+
+def test_files_that_were_converted_apart_share_their_classes_by_name(convert):
+    TABLE.to_csv("all.csv")
+    for name, rows in (("first.h5", TABLE[:2]), ("rest.h5", TABLE[2:])):
+        rows.to_parquet("t")
+        options = convert("t --y-column 3")["arguments"][1:]
+        os.rename("out.h5", name)
+    stacked = result("stats", "first.h5", "rest.h5", *options, ranks=3)["data"]
+    whole = result("stats", "all.csv", "--y-column", 4, "--one-hot")["data"]
+    assert (stacked["classes"], stacked["checksum"]) == (whole["classes"], whole["checksum"])
+    with h5py.File("rest.h5", "r+") as file:
+        file["y"][-1] = 3
+    assert "class 3 has no name" in program.refusal("stats", "rest.h5", *options, ranks=3)
+
+
+def test_numbers_in_named_columns_are_not_taken_for_the_codes_of_words(convert):
+    numbers = pd.DataFrame({"a": Y, "size": [5, 10**9, 7] * 4})
+    numbers.to_csv("t.csv", index=False)
+    convert("t.csv")
+    found = result("stats", "t.csv", "out.h5", "--encode", "size", "--planted")["data"]
+    alike = result("stats", "t.csv", "t.csv", "--encode", "size", "--planted")["data"]
+    assert found["checksum"] == alike["checksum"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "in/1 in/2 --test in/t --y-column side --drop-columns y",
+        "in/train.csv --test in/t --y-column side --drop-columns y",
+        "x.npy --y-file in/y --test tx.npy --test-y-file ty.npy",
+        "x.npy --y-file y.npy --test tx.npy --test-y-file ty.txt",
+        "all.npz --dataset x --y-dataset y --test-dataset tx --test-y-dataset ty",
+        "all.h5 --dataset x --y-dataset obs/side --test-dataset tx --test-y-dataset ty",
+    ],
+)
+def test_the_advised_command_keeps_every_file_and_choice(capsys, line):
+    train = TABLE.rename(columns={"side é": "side"})
+    train.iloc[3, 0] = np.nan
+    x, y = train.drop(columns=["side", "y"]).to_numpy(float), train["side"].to_numpy("U")
+    os.mkdir("in")
+    train.to_csv("in/train.csv", index=False)
+    for name, rows in {
+        "1": train[:5],
+        "2": train[5:],
+        "t": train[:2],
+        "y": train[["side"]],
+    }.items():
+        rows.to_parquet(f"in/{name}")
+    arrays = {"x": x, "y": y, "tx": x[:2], "ty": y[:2].astype("S")}
+    np.savez("all.npz", **arrays)
+    for name, array in arrays.items():
+        np.save(name, array)
+    write("ty.txt", "n\ns\n")
+    with h5py.File("all.h5", "w") as file:
+        file.update(x=x, tx=x[:2], ty=y[:2].astype(object))
+        file["obs/side/categories"], file["obs/side/codes"] = ["n", "s", "e"], [0, 1, 2] * 4
+    write("y.txt", "\n".join(y))
+    common = ["--one-hot", "--missing", "drop-row"]
+    plain = "x.npy --y-file y.txt --test tx.npy --test-y-file ty.txt"
+    expected = result("stats", *plain.split(), *common)["data"]
+
+    before = os.listdir("in")
+    command = program.refusal("stats", *line.split(), *common).splitlines()[-1]
+    assert main(shlex.split(command)[1:]) == 0 and os.listdir("in") == before
+    found = result("stats", *shlex.split(capsys.readouterr().out))["data"]
+    for key in ("checksum", "test_checksum", "classes"):
+        assert found[key] == expected[key]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +314,7 @@ def test_sheets_titles_totals_and_no_header(convert, refusal):
 def test_a_workbook_past_the_limit_is_not_unpacked(refusal):
     with zipfile.ZipFile("t.xlsx", "w") as archive:
         archive.writestr("xl/workbook.xml", "")
-        archive.infolist()[0].file_size = sheets.MOST_XLSX_BYTES + 1
+        archive.infolist()[0].file_size = request.MOST_ZIP_BYTES + 1
     assert "limit" in refusal("t.xlsx")
 
 

@@ -47,7 +47,8 @@ def write_store(path, *blocks):
 def test_a_pandas_store_is_converted_unless_it_is_a_plain_matrix(tmp_path):
     mixed = write_store(tmp_path / "mixed.h5", X, COUNTS[:, :1])
     plain = write_store(tmp_path / "plain.h5", X)
-    for name, *options in [(mixed,), (mixed, "--dataset", "df"), (plain, "--y-column", "b")]:
+    by_name = [(plain, option, "b") for option in ("--y-column", "--encode")]
+    for name, *options in [(mixed,), (mixed, "--dataset", "df"), *by_name]:
         command = refusal("stats", name, *options, cwd=tmp_path).splitlines()[-1]
         assert command.split() == ["critbatch-convert", name, "-o", f"{name}.h5", *options]
     assert_describes(result("stats", plain, "--y-column", -1, cwd=tmp_path), X[:, :2])

@@ -9,7 +9,7 @@ import scipy.sparse
 import critbatch
 from support.calls import scratch  # noqa: F401
 from support.datasets import saved
-from support.program import result
+from support.program import ROOT, result
 
 RANDOM = np.random.default_rng(1)
 X = RANDOM.integers(0, 9, (40, 3)) * (RANDOM.random((40, 3)) < 0.7)
@@ -119,6 +119,7 @@ def test_many_values_make_sparse_rows_and_hashes_stay_apart():
 def test_held_out_labels_are_numbered_as_those_of_the_training_rows():
     names = np.array(["b", "c", "a"])[np.arange(40) % 3]
     found = data_of(X, list(names), test=(X[:2], pd.Series(["c", "b"])), one_hot=True)
+    assert found["classes"] == ["a", "b", "c"]
     numbers = np.unique(names, return_inverse=True)[1]
     assert identity(found) == identity(data_of(X, numbers, test=(X[:2], [2, 1]), one_hot=True))
 
@@ -170,6 +171,17 @@ def test_paths_and_arrays_mix_and_a_path_is_converted_where_it_must_be(tmp_path,
         ((x, tmp_path / "all.mat"), {"y_dataset": "b"}),
     ):
         assert identity(data_of(*data, **keywords)) == expected
+
+
+def test_a_refusal_that_only_mentions_the_converter_stands():
+    with pytest.raises(critbatch.Error, match="Octave's text saves"):
+        critbatch.stats(ROOT / "tests" / "cases-2" / "octave.txt")
+
+
+def test_an_index_that_pandas_read_back_is_left_out(expected):
+    with pytest.warns(critbatch.Warning, match="taken for the index"):
+        data = data_of(pd.DataFrame(X).reset_index(names="Unnamed: 0"), Y)
+    assert identity(data) == expected
 
 
 def test_no_job_is_written_for_data_that_was_in_memory(tmp_path):

@@ -24,6 +24,7 @@ from critbatch.result import Part, Result
 Data = Any  # an array, a SciPy sparse matrix, a pandas object, paths, or a generator's text
 Ranks = int | str | Iterable[int]
 
+CONVERT_COMMAND = re.compile(r"\n *critbatch-convert ")  # the last line of such a refusal
 NO_JOB = (
     "sbatch: the data was in memory or was converted for one call, so no job can read it; "
     "give a file that the program reads"
@@ -69,7 +70,7 @@ class Call:
             try:
                 return self._execute(command, self._operands, options, size, file)
             except Error as error:
-                if self._has_converted or "critbatch-convert" not in str(error):
+                if self._has_converted or not CONVERT_COMMAND.search(str(error)):
                     raise
             self._has_converted = True
             self._operands, self._options = hand_over(*self._given, self._store, converts=True)

@@ -21,27 +21,46 @@ static void write_list(FILE *line, const char *name, cb_names list) {
     write_option(line, name, joined);
 }
 
-static void write_command(FILE *line, const cb_source *source) {
-    char output[CB_MESSAGE_SIZE] = "";
-    cb_text_append(output, sizeof output, "%s.h5", source->path);
-    fputs("critbatch-convert ", line);
-    cb_write_shell_word(line, source->path);
-    write_option(line, "-o", output);
-    write_option(line, "--dataset", source->dataset);
-    const cb_data_options *options = source->options;
-    if (options != NULL) {
-        write_option(line, "--y-column", options->y_column);
-        write_option(line, "--y-dataset", options->y_files.count == 0 ? options->y_dataset : NULL);
-        write_list(line, "--drop-columns", options->drop_columns);
-        write_list(line, "--encode", options->encode);
+/* Without a name they are operands. */
+static void write_files(FILE *line, const char *name, cb_names paths) {
+    for (size_t i = 0; i < paths.count; i++) {
+        fprintf(line, "%s %s", name, paths.items[i][0] == '-' ? "./" : "");
+        cb_write_shell_word(line, paths.items[i]);
     }
+}
+
+/* The output goes in the working directory, since the data's own may be closed to the user. */
+static void write_command(FILE *line, const char *path, const cb_data_options *options) {
+    char output[CB_MESSAGE_SIZE] = "";
+    cb_text_append(output, sizeof output, "%s.h5", basename(path));
+    fputs("critbatch-convert", line);
+    write_files(line, "", options->sources);
+    write_option(line, "-o", output);
+    write_option(line, "--dataset", options->dataset);
+    write_option(line, "--y-column", options->y_column);
+    write_files(line, " --y-file", options->y_files);
+    write_option(line, "--y-dataset", options->y_dataset);
+    write_list(line, "--drop-columns", options->drop_columns);
+    write_list(line, "--encode", options->encode);
+    write_files(line, " --test", options->test.files);
+    write_option(line, "--test-dataset", options->test.dataset);
+    write_files(line, " --test-y-file", options->test.y_files);
+    write_option(line, "--test-y-dataset", options->test.y_dataset);
+    if (options->skip_lines > 0) {
+        fprintf(line, " --skip-lines %lld", (long long)options->skip_lines);
+    }
+    fprintf(line, "%s%s%s", options->one_hot ? " --one-hot" : "",
+            options->planted ? " --planted" : "",
+            options->drop_missing_rows ? " --missing drop-row" : "");
 }
 
 cb_status cb_advise_convert(cb_context *context, const cb_source *source) {
     char command[CB_MESSAGE_SIZE + 1] = "";
     FILE *line = fmemopen(command, CB_MESSAGE_SIZE, "w");
     if (line != NULL) {
-        write_command(line, source);
+        const cb_data_options alone = {.sources = {&source->path, 1}};
+        const cb_data_options *options = source->options != NULL ? source->options : &alone;
+        write_command(line, source->path, options->is_test ? options->given : options);
         fclose(line);
     }
     /* A command that was cut short would do something else. */

@@ -5,7 +5,7 @@
 #include "data/formats/format.h"
 
 /* Local. Ends the message of a failure with a line of its own: the command that converts the
- * source, with the user's choice of X and y. Returns CB_ERROR_INPUT. */
+ * source, with all of the user's files and choice of X and y. Returns CB_ERROR_INPUT. */
 cb_status cb_advise_convert(cb_context *context, const cb_source *source);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct cb_source {
     bool is_y;              /* a --y-file: no column option applies to it, so advise none */
     bool is_test;           /* of held-out rows, whose options have other names */
     const char *y_dataset;  /* of this file, and so no candidate for X; or NULL */
-    const cb_data_options *options; /* of a file of X, to repeat in advice; or NULL */
+    const cb_data_options *options; /* to repeat in advice; or NULL */
     bool has_categories; /* some columns may hold words: those of --encode, or class names */
     bool lacks_header;   /* so a first line of words over lines of words is a row */
     const cb_format *format;
@@ -47,6 +47,7 @@ typedef struct cb_source {
     bool is_in_row_order;  /* of entries: each rank gives just those of its own rows, row by row */
     bool adds_duplicates;  /* of entries: a cell may be given twice */
     char **names;          /* one for each column, or NULL */
+    cb_names classes;      /* the names that a vector's values 0, 1 ... stand for, if any */
     bool *is_blank;        /* marks unnamed, empty columns, which are dropped; or NULL */
     int64_t index_columns; /* at the left, which only label the rows */
     bool is_empty;         /* it is refused only for having no rows */

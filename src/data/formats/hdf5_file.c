@@ -37,8 +37,12 @@ bool cb_hdf5_has_signature(const char *head, size_t size) {
     return false;
 }
 
-static bool is_name(const char *column) {
-    return column != NULL && column[strspn(column, "+-0123456789")] != '\0';
+static bool has_name(cb_names columns) {
+    bool has = false;
+    for (size_t i = 0; i < columns.count; i++) {
+        has |= columns.items[i][strspn(columns.items[i], "+-,0123456789")] != '\0';
+    }
+    return has;
 }
 
 /* pandas splits a table into a block for each type. One block of numbers is a plain matrix, though
@@ -50,14 +54,16 @@ static bool needs_pandas(const cb_source *source, hid_t object) {
     int blocks = 0;
     cb_variable block = {0};
     const hid_t values = H5Dopen2(object, "block0_values", H5P_DEFAULT);
-    bool is_plain = cb_read_attribute(object, "nblocks", H5T_NATIVE_INT, &blocks) && blocks == 1 &&
-                    cb_hdf5_inspect(values, &block) == NULL && block.extents.sizes[1] > 1;
+    const bool is_plain = cb_read_attribute(object, "nblocks", H5T_NATIVE_INT, &blocks) &&
+                          blocks == 1 && cb_hdf5_inspect(values, &block) == NULL &&
+                          block.extents.sizes[1] > 1;
     H5Dclose(values);
     const cb_data_options *options = source->options;
-    for (size_t i = 0; options != NULL && i <= options->drop_columns.count; i++) {
-        is_plain &= !is_name(i == 0 ? options->y_column : options->drop_columns.items[i - 1]);
+    if (!is_plain || options == NULL) {
+        return !is_plain;
     }
-    return !is_plain;
+    return has_name((cb_names){&options->y_column, options->y_column != NULL}) ||
+           has_name(options->drop_columns) || has_name(options->encode);
 }
 
 static cb_status refuse_pandas(cb_context *context, const cb_source *source) {
@@ -127,6 +133,11 @@ static cb_status take_object(cb_context *context, hid_t file, hid_t object, arra
     cb_hdf5_choice *choice = source->state;
     const char *kind = object < 0 ? absence(file, choice->name)
                                   : choice->dialect->inspect(object, &choice->variable);
+    if (kind != NULL && source->is_y && source->has_categories &&
+        (strcmp(kind, "text") == 0 || H5Lexists(object, "categories", H5P_DEFAULT) > 0)) {
+        cb_explain(context, "%s: '%s' holds names of classes", source->path, choice->name);
+        return cb_advise_convert(context, source);
+    }
     if (kind != NULL) {
         CB_TRY(found->catalog.arrays > 0 ? CB_OK : list_arrays(file, found));
         return H5Aexists(object, "pandas_type") > 0 || (object < 0 && found->has_pandas_table)

@@ -34,5 +34,9 @@ cb_status cb_hdf5_find_names(cb_context *context, cb_source *source, hid_t objec
         source->names = names;
         source->is_table = true;
     }
-    return cb_pool_check(context, &source->pool, "the names of the columns");
+    names = read_names(object, "class_names", &source->pool, &count);
+    if (names != NULL && source->is_y && source->has_categories && source->columns == 1) {
+        source->classes = (cb_names){(const char *const *)names, count};
+    }
+    return cb_pool_check(context, &source->pool, "the names of the columns and classes");
 }

@@ -1,5 +1,5 @@
-/* The names of a dataset's columns, as the Python package and critbatch-convert give them: an
- * attribute with a string of fixed length for each. */
+/* The names of a dataset's columns or classes, as the Python package and critbatch-convert give
+ * them: an attribute with a string of fixed length for each. */
 #ifndef CB_DATA_FORMATS_HDF5_NAMES_H
 #define CB_DATA_FORMATS_HDF5_NAMES_H
 

@@ -2,6 +2,8 @@
  * as {'descr': '<f8', 'fortran_order': False, 'shape': (12, 3)}, and the values. */
 #include "data/formats/npy.h"
 
+#include "data/formats/convert_advice.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +61,10 @@ static bool parse_shape(const char *text, cb_extents *extents) {
 static cb_status refuse_type(cb_context *context, const cb_source *source, char code) {
     const char *content = "values of an unknown type";
     const char *remedy = "convert it with astype(float)";
+    if (source->is_y && source->has_categories && (code == 'U' || code == 'S')) {
+        cb_explain(context, "%s holds names of classes", source->path);
+        return cb_advise_convert(context, source);
+    }
     if (code == '[') {
         content = "records with named fields";
         remedy = "convert it with numpy.lib.recfunctions.structured_to_unstructured";
@@ -67,7 +73,8 @@ static cb_status refuse_type(cb_context *context, const cb_source *source, char 
         remedy = "save the real and imaginary parts as columns of their own";
     } else if (code == 'O') {
         content = "pickled Python objects";
-        remedy = "convert it with astype(float), or save a sparse one with scipy.sparse.save_npz";
+        remedy = "convert it with astype(float), or names of classes with astype(str), or save a "
+                 "sparse one with scipy.sparse.save_npz";
     } else if (code == 'U' || code == 'S') {
         content = "text strings";
     } else if (code == 'M' || code == 'm') {

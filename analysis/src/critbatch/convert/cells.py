@@ -103,7 +103,7 @@ def _check_readable(column: Column) -> None:
 
 
 def _word(cell: object) -> str:
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip()
 
 
 def _number(cell: Any) -> float:  # noqa: ANN401

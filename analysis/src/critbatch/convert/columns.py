@@ -47,7 +47,12 @@ def choose(table: Table, options: Options) -> Choice:
     for others, key in ((dropped, "drop_columns"), (encoded, "encode")):
         for j in set(y).intersection(others):
             raise Error(f"{table.source}: y, {table.label(j)}, is among {flag_of(key)} too")
-    left_out = {*y, *dropped, *table.spare.difference(encoded)}
+    index = [j for j in table.index_columns if j not in (*y, *dropped, *encoded)]
+    for j in index:
+        warn(
+            f"{table.source}: column {j + 1} has no name, so it is taken for the index and left out"
+        )
+    left_out = {*y, *dropped, *index, *table.spare.difference(encoded)}
     kept = [j for j in range(table.frame.shape[1]) if j not in left_out]
     if not kept or not len(table.frame):
         raise Error(f"{table.source} has no {'rows' if kept else 'column left'}")

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from zipfile import BadZipFile
 
 from critbatch.convert.arff import read_arff
 from critbatch.convert.arrow import read_arrow_stream, read_feather, read_parquet
@@ -45,9 +46,11 @@ def is_text(path: str) -> bool:
 def read(request: Request) -> Table | Matrix:
     path = request.path
     try:
-        open(path, "rb").close()
+        request.open().close()
     except OSError as error:
         raise Error(f"{path}: {error.strerror}") from None
+    except BadZipFile as error:
+        raise Error(f"{path} is a damaged zip archive: {error}") from None
     found = _recognise(path, _head(path)) or (
         ("a text table", read_text) if is_text(path) else None
     )

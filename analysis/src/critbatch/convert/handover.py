@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from critbatch.convert import columns, files
+from critbatch.convert.labels import read_labels
 from critbatch.convert.request import Request
 from critbatch.convert.table import Matrix, Table, as_table, in_memory, is_sparse, stacked
 from critbatch.convert.writing import Store
@@ -113,7 +114,12 @@ def _read_files(roles: Roles, options: Options, converts: bool) -> None:
     on_disk = [role for role, each in roles.items() if isinstance(each, Files)]
     if converts:
         wanted = [role for role in on_disk if any(map(files.needs_conversion, roles[role].paths))]
-        for role in wanted or on_disk[:1]:
+        labels = [role for role in on_disk if role.endswith("y") and role not in wanted]
+        for role in labels if options.get("one_hot") else ():
+            parts = [read_labels(Request(path, roles[role].dataset)) for path in roles[role].paths]
+            if all(parts):
+                roles[role] = stacked([part for part in parts if part])
+        for role in wanted or ([] if _held(roles, *labels) else on_disk[:1]):
             read(role)
     # Training and held-out rows must be encoded together.
     for role, other in (("X", "test_X"), ("test_X", "X")):

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
+import zipfile
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import IO
 
+from critbatch.convert.table import library
 from critbatch.errors import Error
 
 UNPACKERS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+ZSTD, ZIP = b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
+MOST_ZIP_BYTES = 4 << 30
 NAMES_SHOWN = 40
 
 
@@ -27,6 +32,17 @@ class Request:
         """Unpacked, if it is compressed."""
         with open(self.path, "rb") as file:
             start = file.read(8)
+        if start.startswith(ZSTD):
+            pyarrow = library("pyarrow", f"unpacking {self.path}")
+            return io.BufferedReader(pyarrow.input_stream(self.path, compression="zstd"))
+        if start.startswith(ZIP):
+            with zipfile.ZipFile(self.path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MOST_ZIP_BYTES:
+                    raise Error(f"{self.path} unpacks to more than 4 GiB, the limit for a zip")
+                # Folders and hidden files do not count.
+                names = [n for n in archive.namelist() if n.rpartition("/")[2][:1] not in ("", ".")]
+                if len(names) == 1:
+                    return archive.open(names[0])
         opener = next((each for magic, each in UNPACKERS.items() if start.startswith(magic)), open)
         stream: IO[bytes] = opener(self.path, "rb")  # type: ignore[operator]
         return stream

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import zipfile
 
 import pandas as pd
 
@@ -16,27 +15,22 @@ MISSING = ["?", ".", "None", "\\N", "#DIV/0!"]  # beside pandas' own
 DELIMITERS = "\t;|,"  # the comma last, since the lists have their own
 TOTALS = ("total", "grand total", "sum", "mean", "average")
 YEARS = range(1800, 2200)
-MOST_XLSX_BYTES = 4 << 30
 LINES_TRIED = 20
 
 
 def read_xlsx(request: Request) -> Table:
     library("openpyxl", f"reading {request.path}")
-    with request.open() as file:
-        with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_XLSX_BYTES:
-                raise Error(f"{request.path} unpacks to more than 4 GiB, the limit for a workbook")
-        with pd.ExcelFile(file, engine="openpyxl") as book:
-            names = [str(name) for name in book.sheet_names]
-            filled = [name for name in names if any(any(row) for row in book.book[name].values)]
-            grid = pd.read_excel(
-                book,
-                request.choose("sheet", names, filled),
-                header=None,
-                dtype=object,
-                na_values=MISSING,
-                skiprows=request.skip_lines,
-            )
+    with request.open() as file, pd.ExcelFile(file, engine="openpyxl") as book:
+        names = [str(name) for name in book.sheet_names]
+        filled = [name for name in names if any(any(row) for row in book.book[name].values)]
+        grid = pd.read_excel(
+            book,
+            request.choose("sheet", names, filled),
+            header=None,
+            dtype=object,
+            na_values=MISSING,
+            skiprows=request.skip_lines,
+        )
     return _table(request.path, grid)
 
 
@@ -102,7 +96,4 @@ def _table(path: str, grid: pd.DataFrame) -> Table:
     if not _is_header(path, grid):
         return Table(path, grid, is_named=False, spare=frozenset(spare))
     names = ["" if pd.isna(cell) else str(cell).strip() for cell in grid.iloc[0]]
-    if names[0] == "" and 0 not in spare:
-        warn(f"{path}: column 1 has no name, so it is taken for the index and left out")
-        spare.add(0)
     return Table(path, grid.iloc[1:].set_axis(names, axis=1), spare=frozenset(spare))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ import pandas as pd
 from critbatch.errors import MACHINE_FAILED, Error
 
 Values = Any  # a NumPy array, or a SciPy sparse matrix
+
+UNNAMED = re.compile(r"(Unnamed: [0-9.]+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,12 @@ class Table:
             " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
             for name in self.frame.columns
         ]
+
+    @property
+    def index_columns(self) -> list[int]:
+        """The leading ones without a name, as pandas writes and reads an index."""
+        named = (j for j, name in enumerate(self.names) if not UNNAMED.fullmatch(name))
+        return [j for j in range(next(named, 0)) if j not in self.spare]
 
     def label(self, j: int) -> str:
         return f"column {j + 1}" + (f" ({self.names[j]})" if self.is_named else "")

@@ -147,8 +147,8 @@ static cb_status lay_out(cb_lines *top, cb_source *source, cb_sample *sample, cb
     cb_layout layout;
     CB_TRY(cb_layout_find(context, source, sample, &layout));
     set_rules(sample, &layout, table);
-    table->has_rows_of_words =
-        sample->is_wordy || (source->options != NULL && source->options->encode.count > 0);
+    table->has_rows_of_words = sample->is_wordy || (!source->is_y && source->options != NULL &&
+                                                    source->options->encode.count > 0);
     describe_layout(source, sample, &layout, table);
     CB_TRY(keep_header(context, source, &layout, table));
     CB_TRY(mark_blank_columns(context, source, &layout, table->delimiter));
