@@ -88,7 +88,9 @@ static void warn_of_stray_name(cb_context *context, const cb_vocabulary *classes
 /* Without blanks and a final full stop, and in lower case. */
 static void fold(const char *text, char *key) {
     for (const char *at = text; *at != '\0'; at++) {
-        if (*at != ' ' && strcmp(at, ".") != 0) {
+        if (strncmp(at, "\xc2\xa0", 2) == 0) { /* a no-break space */
+            at++;
+        } else if (*at != ' ' && strcmp(at, ".") != 0) {
             *key++ = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
         }
     }

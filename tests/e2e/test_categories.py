@@ -127,3 +127,11 @@ def test_resuming_and_the_job_of_a_plan_follow_the_encoding(tmp_path):
     call("plan", "sweep.h5", *costs, "--sbatch", "job", cwd=tmp_path)
     done = shell("bash", "job", "--json", cwd=tmp_path, env={"CRITBATCH": PROGRAM})
     assert identity(json.loads(done.stdout)) == identity(swept)
+
+
+@pytest.mark.parametrize(("word", "is_in_doubt"), [("label", True), ("oak", False)])
+def test_a_first_row_whose_class_never_comes_again_may_be_a_header(tmp_path, word, is_in_doubt):
+    rows = [f"0.{k},{k % 3}.5,{['oak', 'ash'][k % 2]}\n" for k in range(12)]
+    (tmp_path / "t.csv").write_text("".join([f"400.5,402.1,{word}\n", *rows]))
+    output = result("stats", "t.csv", "--y-column", -1, "--one-hot", cwd=tmp_path)
+    assert bool(warnings_of(output, "header_in_doubt")) == is_in_doubt

@@ -368,6 +368,7 @@ def test_nothing_is_unpickled(convert, refusal):
         ("e,y\n[1 2],1\n", "-o no/folder", "cannot write no/folder"),
         ("e,y\n[1 2],1\n", "absent", "absent: No such file"),
         ("e,y\n", "", "no rows"),
+        ("# note\ne,y\n[1 2],1\n", "", "--skip-lines"),
         ("@relation r\n@attribute a real\n@data\n1\n1,2\n", "", "line 5"),
     ],
 )

@@ -52,6 +52,9 @@ def test_a_pandas_store_is_converted_unless_it_is_a_plain_matrix(tmp_path):
         command = refusal("stats", name, *options, cwd=tmp_path).splitlines()[-1]
         assert command.split() == ["critbatch-convert", name, "-o", f"{name}.h5", *options]
     assert_describes(result("stats", plain, "--y-column", -1, cwd=tmp_path), X[:, :2])
+    with h5py.File(tmp_path / plain, "r+") as file:
+        file["df/block0_values"].attrs["value_type"] = np.bytes_("datetime64[ns]")
+    assert "critbatch-convert" in refusal("stats", plain, cwd=tmp_path)
 
 
 def test_netcdf_values_are_unpacked_and_its_gaps_are_missing(tmp_path):

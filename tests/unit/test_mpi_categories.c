@@ -77,6 +77,7 @@ static const example READ[] = {
     {CLASSES("Lee, Ann\nthe others\nLee, Ann\n"), .gives = ABA},
     {CLASSES("mean\ntotal\nmean\n"), .gives = ABA},
     {CLASSES("a\na.\na\n"), .gives = ABA, .warning = "similar_values"},
+    {CLASSES("a b\na\u00a0b\na b\n"), .gives = ABA, .warning = "similar_values"},
     {CLASSES("b\na\na\n"), .gives = ": 1 | 0 1; 5 | 1 0; 2 | 1 0", .warning = "header_in_doubt"},
     {CLASSES(",0\n7,a\n3,b\n9,a\n"), .gives = ABA, .warning = "index_left_out"},
     {CLASSES(",y\np,a\nq,b\nr,a\n"), .gives = ABA, .warning = "index_left_out"},

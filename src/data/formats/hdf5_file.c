@@ -55,8 +55,8 @@ static bool needs_pandas(const cb_source *source, hid_t object) {
     cb_variable block = {0};
     const hid_t values = H5Dopen2(object, "block0_values", H5P_DEFAULT);
     const bool is_plain = cb_read_attribute(object, "nblocks", H5T_NATIVE_INT, &blocks) &&
-                          blocks == 1 && cb_hdf5_inspect(values, &block) == NULL &&
-                          block.extents.sizes[1] > 1;
+                          blocks == 1 && H5Aexists(values, "value_type") == 0 && /* as times have */
+                          cb_hdf5_inspect(values, &block) == NULL && block.extents.sizes[1] > 1;
     H5Dclose(values);
     const cb_data_options *options = source->options;
     if (!is_plain || options == NULL) {

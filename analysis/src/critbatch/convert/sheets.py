@@ -54,7 +54,12 @@ def read_text(request: Request) -> Table:
             return bool(grid(delimiter, LINES_TRIED).notna().sum(axis=1).median() > 1)
         return False
 
-    return _table(request.path, grid(next(filter(parts_the_lines, DELIMITERS), ","), None))
+    try:
+        whole = grid(next(filter(parts_the_lines, DELIMITERS), ","), None)
+    except pd.errors.ParserError as error:
+        fault = str(error).rpartition("error: ")[2].strip()
+        raise Error(f"{request.path}: {fault}; skip any title with --skip-lines") from None
+    return _table(request.path, whole)
 
 
 def _is_value(cell: object) -> bool:

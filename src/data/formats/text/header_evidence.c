@@ -68,20 +68,26 @@ cb_header_evidence cb_evidence_of(const cb_sample *sample, const cb_layout *layo
     return seen;
 }
 
+/* Empty if the record is too short. */
+static cb_span cell_at(const cb_sample *sample, size_t record, size_t column) {
+    cb_cells cells = cb_cells_of(sample->records[record].text, sample->delimiter);
+    cb_span cell;
+    for (size_t j = 0; j <= column; j++) {
+        if (!cb_cells_next(&cells, &cell)) {
+            return (cb_span){sample->records[record].text.end, sample->records[record].text.end};
+        }
+    }
+    return cell;
+}
+
 /* Whether a later record has the same cell in this column. A header may come again as a whole,
  * so such a record counts only in a list of words. */
-static bool recurs(const cb_sample *sample, size_t record, size_t column, cb_span word) {
+static bool recurs(const cb_sample *sample, size_t record, size_t column) {
     const bool is_list = sample->is_wordy && sample->width == 1;
+    const cb_span word = cell_at(sample, record, column);
     for (size_t i = record + 1; i < sample->count; i++) {
-        const cb_span text = sample->records[i].text;
-        cb_cells cells = cb_cells_of(text, sample->delimiter);
-        cb_span cell;
-        size_t count = 0;
-        while (count <= column && cb_cells_next(&cells, &cell)) {
-            count++;
-        }
-        if (count > column && cb_span_equal(cell, word) &&
-            (is_list || !cb_span_equal(text, sample->records[record].text))) {
+        if (cb_span_equal(cell_at(sample, i, column), word) &&
+            (is_list || !cb_span_equal(sample->records[i].text, sample->records[record].text))) {
             return true;
         }
     }
@@ -97,10 +103,25 @@ bool cb_has_words_of_rows(const cb_sample *sample, const cb_layout *layout, size
          j < CB_SAMPLE_COLUMNS && words < WORDS_COMPARED && cb_cells_next(&cells, &cell); j++) {
         if (!layout->is_text[j] && cb_cell_traits(cell) == CB_CELL_TEXT) {
             words++;
-            recurring += recurs(sample, record, j, cell);
+            recurring += recurs(sample, record, j);
         }
     }
     return recurring > 0 && 2 * recurring >= words;
+}
+
+/* Whether a record has a word that never comes again, in a column where those below it do: the name
+ * of the classes, say, beside wavelengths. */
+static bool has_lone_word(const cb_sample *sample, const cb_layout *layout, size_t record) {
+    for (size_t j = 0; sample->has_categories && j < CB_SAMPLE_COLUMNS; j++) {
+        bool is_lone = layout->is_text[j] && record + WORDS_COMPARED < sample->count;
+        for (size_t i = record; is_lone && i < record + WORDS_COMPARED / 2; i++) {
+            is_lone = recurs(sample, i, j) == (i > record);
+        }
+        if (is_lone) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool are_years(const cb_header_evidence *seen) {
@@ -192,5 +213,6 @@ cb_header_guess cb_guess_header(const cb_sample *sample, const cb_layout *layout
         }
         return classify_counting(&top, &below, top.numbers == sampled->cells);
     }
-    return top.step > 0 ? classify_run(&top, &below) : CB_IS_ROW;
+    const cb_header_guess guess = top.step > 0 ? classify_run(&top, &below) : CB_IS_ROW;
+    return guess == CB_IS_ROW && has_lone_word(sample, layout, record) ? CB_LIKELY_ROW : guess;
 }
