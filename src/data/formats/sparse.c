@@ -9,7 +9,7 @@ enum {
     WINDOW = 1 << 18
 };
 
-const char *const cb_sparse_layouts[] = {"csr", "csc", "bsr", "coo", "dia"};
+static const char *const LAYOUTS[] = {"csr", "csc", "bsr", "coo", "dia"};
 
 /* A rank reads its own rows of CSR. Of the rest it reads an even share, whatever rows that is in.
  */
@@ -33,7 +33,7 @@ cb_sparse_layout cb_sparse_find_layout(const char *stated, const uint64_t shape[
         return fits_rows ? CB_CSR : CB_CSC;
     }
     cb_sparse_layout layout = CB_CSR;
-    while (layout < CB_SPARSE_LAYOUTS && strncmp(stated, cb_sparse_layouts[layout], 3) != 0) {
+    while (layout < CB_SPARSE_LAYOUTS && strncmp(stated, LAYOUTS[layout], 3) != 0) {
         layout++;
     }
     return layout;
@@ -59,7 +59,7 @@ cb_status cb_sparse_open(cb_context *context, cb_source *source, const cb_sparse
     source->entries = lengths[CB_VALUES];
     source->is_in_row_order = matrix->layout == CB_CSR;
     source->adds_duplicates = true;
-    cb_text_append(source->note, CB_NOTE_SIZE, ", %s", cb_sparse_layouts[matrix->layout]);
+    cb_text_append(source->note, CB_NOTE_SIZE, ", %s", LAYOUTS[matrix->layout]);
     return CB_OK;
 }
 

@@ -13,9 +13,6 @@ typedef enum cb_sparse_layout {
     CB_SPARSE_LAYOUTS
 } cb_sparse_layout;
 
-/* SciPy's names for them: "csr". */
-extern const char *const cb_sparse_layouts[CB_SPARSE_LAYOUTS];
-
 typedef enum cb_sparse_part {
     CB_VALUES,
     CB_INNER, /* `indices`; the columns of COO; the offsets of DIA */
