@@ -59,8 +59,8 @@ static void skip_hopeless(cb_experiment *experiment, const cb_method *method, cb
                           size_t count) {
     for (cb_run *run = runs; run < runs + count; run++) {
         if (run->alpha_rule == CB_ALPHA_BEST &&
-            cb_is_hopeless(experiment, method, cb_only_goal(experiment), run->predicted_steps,
-                           cb_most_steps(experiment, method, run->batch))) {
+            cb_is_hopeless(experiment, method, cb_only_goal(experiment), run->batch,
+                           run->predicted_steps)) {
             run->outcome = CB_OUTCOME_SKIPPED;
             cb_save_run(run);
         } else if (isfinite(run->predicted_steps) && run->outcome == CB_OUTCOME_STOPPED) {

@@ -14,14 +14,19 @@ enum {
 /* Measured steps fall below the expected ones by more than this only with heavy tails. */
 static const double HOPELESS_FACTOR = 2;
 
+/* A run of more rows than this takes too long to try on that chance. */
+static const double MOST_ROWS_ON_CHANCE = 1e8;
+
 /* Days of running, even at a microsecond a step. */
 static const double MOST_FEASIBLE_STEPS = 1e12;
 
 bool cb_is_hopeless(const cb_experiment *experiment, const cb_method *method, cb_goal goal,
-                    double predicted_steps, int64_t most_steps) {
+                    int64_t batch, double predicted_steps) {
     const cb_problem *problem = experiment->problem;
-    return !(predicted_steps <= HOPELESS_FACTOR * (double)most_steps) &&
-           !cb_only_estimates(problem, method) && !cb_solution_misses(problem, goal);
+    const double most = (double)cb_most_steps(experiment, method, batch);
+    const double factor = most * (double)batch > MOST_ROWS_ON_CHANCE ? 1 : HOPELESS_FACTOR;
+    return !(predicted_steps <= factor * most) && !cb_only_estimates(problem, method) &&
+           !cb_solution_misses(problem, goal);
 }
 
 /* Whether the spread of H's eigenvalues may be down to the columns' units or means. */

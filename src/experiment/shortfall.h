@@ -6,7 +6,7 @@
 
 /* Whether a batch is predicted to need so many more steps than allowed that it is not run. */
 bool cb_is_hopeless(const cb_experiment *experiment, const cb_method *method, cb_goal goal,
-                    double predicted_steps, int64_t most_steps);
+                    int64_t batch, double predicted_steps);
 
 /* One warning for all the runs of one method, or all the points of a sweep, with this outcome:
  * skipped or unreached. */

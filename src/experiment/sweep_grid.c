@@ -79,7 +79,7 @@ static void take_prediction(const cb_experiment *experiment, const cb_sweep *swe
         const bool in_time = best->steps <= (double)schedule.length;
         point->outcome = cb_outcome_of((cb_ending){.has_target = true, .reached = in_time});
         point->rows_seen = in_time ? cb_rows_to_reach(&schedule, best->steps) : NAN;
-    } else if (cb_is_hopeless(experiment, method, sweep->goal, best->steps, schedule.length)) {
+    } else if (cb_is_hopeless(experiment, method, sweep->goal, point->batch, best->steps)) {
         point->outcome = CB_OUTCOME_SKIPPED;
     }
     cb_save_point(point);

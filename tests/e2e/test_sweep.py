@@ -175,6 +175,16 @@ def test_failures_stay_in_the_table_and_the_fit_says_what_to_add():
     assert warnings_of(output, "unreached")
 
 
+@pytest.mark.parametrize("command", ["run", "sweep"])
+def test_a_long_run_that_is_predicted_to_fall_just_short_is_not_tried(command):
+    options = ["gaussian:rows=200,columns=4,decay=5", "--batch", 2**20, "--target", 1e-6]
+    (needed,) = column(result("predict", *options)["sweeps"][0], "predicted_steps")
+    steps = round(needed / 1.2)
+    assert steps * 2**20 > 1e8
+    (warning,) = warnings_of(result(command, *options, "--steps", steps), "skipped")
+    assert "the predicted need is" in warning
+
+
 def test_heavy_tails_set_measured_and_predicted_steps_apart():
     options = ["--batch", 1, "--target", 1e-3, "--race"]
     output = result("sweep", "student:rows=20000,columns=16,dof=3", *options)
