@@ -85,16 +85,29 @@ void cb_print_rows(const cb_column *columns, const cb_node *list, size_t first, 
     }
 }
 
+/* The first item from `from` on that has this method, or the count. */
+static size_t next_with(const cb_node *list, size_t from, const char *method) {
+    while (from < cb_node_count(list, "") &&
+           strcmp(cb_node_text(cb_node_child(list, from), "method"), method) != 0) {
+        from++;
+    }
+    return from;
+}
+
 void cb_print_by_method(const cb_column *columns, const cb_node *list, bool names_methods) {
-    const layout table = start_table(columns, list, 0, cb_node_count(list, ""));
-    const char *method = "";
-    for (size_t i = 0; i < cb_node_count(list, ""); i++) {
-        const cb_node *item = cb_node_child(list, i);
-        if (names_methods && strcmp(cb_node_text(item, "method"), method) != 0) {
-            method = cb_node_text(item, "method");
+    const size_t count = cb_node_count(list, "");
+    const layout table = start_table(columns, list, 0, count);
+    for (size_t first = 0; first < count; first++) {
+        const char *method = cb_node_text(cb_node_child(list, first), "method");
+        if (next_with(list, 0, method) < first) {
+            continue;
+        }
+        if (names_methods) {
             cb_print_hanging("", GAP, "with %s:", method);
         }
-        print_row(&table, item);
+        for (size_t i = first; i < count; i = next_with(list, i + 1, method)) {
+            print_row(&table, cb_node_child(list, i));
+        }
     }
 }
 

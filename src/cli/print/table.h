@@ -22,8 +22,8 @@ void cb_print_table(const cb_column *columns, const cb_node *list);
 /* The same for the items from `first` up to `end`. */
 void cb_print_rows(const cb_column *columns, const cb_node *list, size_t first, size_t end);
 
-/* The same, and if `names_methods` with a line wherever the items' method changes. A label is too
- * long for a column. */
+/* The whole list, method by method, and if `names_methods` each under a line with its label, which
+ * is too long for a column. */
 void cb_print_by_method(const cb_column *columns, const cb_node *list, bool names_methods);
 
 /* Four digits or so, as a count from 1000 up; empty for NAN. */
