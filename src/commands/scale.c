@@ -16,7 +16,8 @@
 
 enum {
     /* A simulated network has no noise to average out, and each of its messages takes real time. */
-    MOST_SIMULATED_ROUNDS = 4
+    MOST_SIMULATED_ROUNDS = 4,
+    MOST_LENGTHENED = 1 << 20 /* numbers; latency is nothing to a longer message */
 };
 
 typedef struct scaling {
@@ -103,21 +104,24 @@ static void skip(scaling *self, int64_t ranks, const char *reason) {
             reason);
 }
 
-/* Collective over the testbed's ranks. Times an allreduce of one number by all of them, and one of
- * a step's message by the first of each node. */
-static cb_status time_allreduces(scaling *self, const cb_testbed *testbed, cb_placement placement,
-                                 double *latency, double *among_leaders) {
+/* Collective over the testbed's ranks. Leaves alone the probes that would tell nothing. */
+static cb_status time_probes(scaling *self, const cb_testbed *testbed, cb_placement placement,
+                             double seconds[CB_PROBES]) {
     cb_context *context = testbed->context;
-    CB_TRY(cb_time_allreduce(context, 1, most_rounds(self, 1), latency));
+    const int64_t calls = most_rounds(self, 1);
+    const size_t count = testbed->system.columns * testbed->engine->outputs;
+    CB_TRY(cb_time_allreduce(context, 1, calls, &seconds[CB_PROBE_NUMBER]));
+    if (placement.nodes > 1 && count <= MOST_LENGTHENED) {
+        CB_TRY(cb_time_allreduce(context, CB_LONGER * count, calls, &seconds[CB_PROBE_LONGER]));
+    }
     if (placement.nodes == 1 || placement.ranks_per_node == 1) {
         return CB_OK;
     }
     const bool leads = cb_ranks_on_node(context).rank == 0;
     cb_context leaders;
     cb_context_split(context, leads ? 0 : 1, &leaders);
-    const size_t count = testbed->system.columns * testbed->engine->outputs;
     const cb_status status =
-        leads ? cb_time_allreduce(&leaders, count, most_rounds(self, 1), among_leaders) : CB_OK;
+        leads ? cb_time_allreduce(&leaders, count, calls, &seconds[CB_PROBE_LEADERS]) : CB_OK;
     cb_context_close(&leaders);
     return status;
 }
@@ -125,10 +129,8 @@ static cb_status time_allreduces(scaling *self, const cb_testbed *testbed, cb_pl
 /* Collective over all ranks. */
 static cb_status describe_layout(scaling *self, const cb_testbed *testbed, cb_placement placement,
                                  double load_seconds) {
-    double seconds[] = {load_seconds, NAN, NAN};
-    const cb_status mine =
-        testbed == NULL ? CB_OK
-                        : time_allreduces(self, testbed, placement, &seconds[1], &seconds[2]);
+    double seconds[CB_PROBES + 1] = {NAN, NAN, NAN, load_seconds};
+    const cb_status mine = testbed == NULL ? CB_OK : time_probes(self, testbed, placement, seconds);
     CB_TRY(meet(self, mine, seconds, sizeof seconds));
     cb_node *layouts = cb_get(self->scale, "layouts");
     if (cb_find_ranks(layouts, placement.ranks) == NULL) {
@@ -136,9 +138,10 @@ static cb_status describe_layout(scaling *self, const cb_testbed *testbed, cb_pl
         cb_put_placement(layout, placement);
         cb_put_ints(layout, "node_of_rank", self->node_of_rank, (size_t)placement.ranks,
                     "the node of each rank, counted from 0");
-        cb_put_real(layout, "load_seconds", seconds[0]);
-        cb_put_real(layout, "latency_seconds", seconds[1]);
-        cb_put_real(layout, "leaders_seconds", seconds[2]);
+        cb_put_real(layout, "load_seconds", seconds[CB_PROBES]);
+        for (cb_probe probe = 0; probe < CB_PROBES; probe++) {
+            cb_put_real(layout, cb_probe_keys[probe], seconds[probe]);
+        }
     }
     return CB_OK;
 }

@@ -50,10 +50,10 @@ static void observe(equations *system, const observation *seen) {
     }
 }
 
-/* An update has as many units as the fixed cost: one for each worker of a rank. */
-static void observe_update(update_equation *update, const observation *seen) {
-    const double weight = seen->units[CB_COST_FIXED] / (seen->seconds * seen->seconds);
-    update->gram += weight * seen->units[CB_COST_FIXED];
+/* An update counts for each worker of a rank. */
+static void observe_update(update_equation *update, const observation *seen, double workers) {
+    const double weight = workers / (seen->seconds * seen->seconds);
+    update->gram += weight * workers;
     update->right += weight * (seen->seconds - seen->known);
     for (int i = 0; i < TERMS; i++) {
         update->cross[i] += weight * seen->units[i];
@@ -69,17 +69,16 @@ static void eliminate(equations *system, const update_equation *update) {
     }
 }
 
-/* Every step sends the same bytes from every rank. So only an allreduce of one number tells latency
- * from bandwidth, and only one among the nodes' first ranks tells whether the others share the link
- * with them. False where the layout has no such timing. */
-static bool observe_probe(const cb_cost_model *model, const cb_node *layout, bool of_leaders,
+/* False where the layout has no such timing. */
+static bool observe_probe(const cb_cost_model *model, const cb_node *layout, cb_probe probe,
                           observation *seen) {
     const cb_placement all = cb_get_placement(layout);
-    *seen = (observation){
-        .seconds = cb_get_real(layout, of_leaders ? "leaders_seconds" : "latency_seconds")};
-    if (of_leaders) {
+    *seen = (observation){.seconds = cb_get_real(layout, cb_probe_keys[probe])};
+    if (probe == CB_PROBE_LEADERS) {
         cb_allreduce_units(model->allreduce, (cb_placement){all.nodes, all.nodes, 1},
                            model->message_bytes, seen->units);
+    } else if (probe == CB_PROBE_LONGER) {
+        cb_allreduce_units(model->allreduce, all, CB_LONGER * model->message_bytes, seen->units);
     } else {
         /* One number cannot be cut up for a ring, and MPI sends it some other way. Within a node
          * doubling comes close enough, but across nodes it would skew the latency. */
@@ -182,12 +181,14 @@ static void fit_terms(cb_cost_model *model, const cb_node *scale) {
         observe(&system, &seen);
         const cb_timed_update *update = cb_find_update(model, step.work);
         if (update != NULL) {
-            observe_update(&updates[update - model->updates], &seen);
+            observe_update(&updates[update - model->updates], &seen,
+                           (double)cb_workers_per_rank(step.work, step.placement.ranks));
         }
     }
     const cb_node *layouts = cb_get(scale, "layouts");
-    for (size_t i = 0; i < 2 * cb_count(layouts); i++) {
-        if (observe_probe(model, cb_item(layouts, i / 2), i % 2 == 1, &seen)) {
+    for (size_t i = 0; i < CB_PROBES * cb_count(layouts); i++) {
+        if (observe_probe(model, cb_item(layouts, i / CB_PROBES), (cb_probe)(i % CB_PROBES),
+                          &seen)) {
             observe(&system, &seen);
         }
     }
@@ -210,12 +211,21 @@ static double squared_error(double modelled, double timed) {
     return (modelled / timed - 1) * (modelled / timed - 1);
 }
 
-static double step_errors(const cb_cost_model *model, const cb_node *scale, bool only_delayed) {
+static bool is_delayed(cb_step_case step) {
+    return step.work.delays;
+}
+
+static bool crosses_nodes(cb_step_case step) {
+    return step.placement.nodes > 1;
+}
+
+static double step_errors(const cb_cost_model *model, const cb_node *scale,
+                          bool (*counts)(cb_step_case)) {
     double squares = 0;
     const cb_node *point = NULL;
     for (size_t i = 0; (point = point_at(scale, i)) != NULL; i++) {
         const cb_step_case step = cb_case_of(point);
-        if (step.work.delays || !only_delayed) {
+        if (counts(step)) {
             squares += squared_error(cb_step_seconds(cb_model_step(model, step)),
                                      cb_get_real(point, "step_seconds"));
         }
@@ -226,8 +236,9 @@ static double step_errors(const cb_cost_model *model, const cb_node *scale, bool
 static double probe_errors(const cb_cost_model *model, const cb_node *layouts) {
     double squares = 0;
     observation seen;
-    for (size_t i = 0; i < 2 * cb_count(layouts); i++) {
-        if (observe_probe(model, cb_item(layouts, i / 2), i % 2 == 1, &seen)) {
+    for (size_t i = 0; i < CB_PROBES * cb_count(layouts); i++) {
+        if (observe_probe(model, cb_item(layouts, i / CB_PROBES), (cb_probe)(i % CB_PROBES),
+                          &seen)) {
             double seconds = 0;
             for (int term = 0; term < TERMS; term++) {
                 seconds += seen.units[term] * model->seconds[term];
@@ -245,12 +256,12 @@ static void fit_overlap(cb_cost_model *model, const cb_node *scale) {
         delays |= model->updates[k].work.delays;
     }
     double best = 0;
-    double least = delays ? step_errors(model, scale, true) : 0;
+    double least = delays ? step_errors(model, scale, is_delayed) : 0;
     for (int power = 3; delays && power >= -10; power--) {
         const double centre = best;
         for (int side = -1; side <= 1; side += 2) {
             model->unhidden = fmax(0, centre + ldexp(side, power));
-            const double squares = step_errors(model, scale, true);
+            const double squares = step_errors(model, scale, is_delayed);
             if (squares < least) {
                 least = squares;
                 best = model->unhidden;
@@ -260,6 +271,8 @@ static void fit_overlap(cb_cost_model *model, const cb_node *scale) {
     model->unhidden = best;
 }
 
+/* `squares` leaves out the steps within a node, whose noise would drown what tells the forms apart.
+ */
 static cb_cost_model fit_form(const cb_node *result, cb_allreduce_form form, double *squares) {
     const cb_node *scale = cb_get(result, "scale");
     cb_cost_model model = cb_blank_cost_model(result);
@@ -268,7 +281,8 @@ static cb_cost_model fit_form(const cb_node *result, cb_allreduce_form form, dou
     model.is_simulated = cb_has_text(scale, "timings", "simulated");
     fit_terms(&model, scale);
     fit_overlap(&model, scale);
-    *squares = step_errors(&model, scale, false) + probe_errors(&model, cb_get(scale, "layouts"));
+    *squares =
+        step_errors(&model, scale, crosses_nodes) + probe_errors(&model, cb_get(scale, "layouts"));
     return model;
 }
 

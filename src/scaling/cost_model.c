@@ -88,6 +88,9 @@ double cb_largest_share(cb_sampling sampling, int64_t batch, int64_t ranks) {
     return fmax(1, mean + excess * sqrt(mean / summed));
 }
 
+const char *const cb_probe_keys[CB_PROBES] = {"latency_seconds", "leaders_seconds",
+                                              "longer_seconds"};
+
 static double rounds(int64_t parties) {
     return parties > 1 ? ceil(log2((double)parties)) : 0;
 }
@@ -130,12 +133,18 @@ double cb_sampler_seconds(const cb_cost_model *model, cb_step_case step) {
     return step.work.is_local ? 0 : model->sampler_seconds * (double)step.batch;
 }
 
+/* For each worker's step, and under `local` once more for the round. */
+static double fixed_units(cb_step_case step) {
+    return (double)cb_workers_per_rank(step.work, step.placement.ranks) +
+           (step.work.is_local ? 1 / (double)step.work.round : 0);
+}
+
 void cb_cost_units(const cb_cost_model *model, cb_step_case step, double units[CB_COST_TERMS]) {
     cb_allreduce_units(model->allreduce, step.placement, model->message_bytes, units);
     for (int term = 0; term < CB_COST_TERMS; term++) {
         units[term] /= (double)step.work.round;
     }
-    units[CB_COST_FIXED] = (double)cb_workers_per_rank(step.work, step.placement.ranks);
+    units[CB_COST_FIXED] = fixed_units(step);
     units[CB_COST_ROW] = largest_share(model, step);
     units[CB_COST_FETCH] = units[CB_COST_ROW] * fresh_share(model, step.batch);
     units[CB_COST_CROWDING] = units[CB_COST_FETCH] * (double)(step.placement.ranks_per_node - 1);
@@ -192,9 +201,8 @@ static double update_seconds(const cb_cost_model *model, cb_step_case step) {
 cb_step_cost cb_model_step(const cb_cost_model *model, cb_step_case step) {
     const double row_seconds = cb_row_seconds(model, step.placement, step.batch);
     const double mean = (double)step.batch / (double)step.placement.ranks;
-    const double workers = (double)cb_workers_per_rank(step.work, step.placement.ranks);
     cb_step_cost cost = {
-        .compute_seconds = model->seconds[CB_COST_FIXED] * workers + row_seconds * mean +
+        .compute_seconds = model->seconds[CB_COST_FIXED] * fixed_units(step) + row_seconds * mean +
                            cb_sampler_seconds(model, step) + update_seconds(model, step),
         .wait_seconds = row_seconds * (largest_share(model, step) - mean),
         .allreduce_seconds = cb_allreduce_seconds(model, step.placement) / (double)step.work.round,

@@ -120,6 +120,21 @@ double cb_allreduce_seconds(const cb_cost_model *model, cb_placement placement);
 
 cb_step_cost cb_model_step(const cb_cost_model *model, cb_step_case step);
 
+/* Every step sends the same bytes from every rank, so these allreduces are timed beside them. */
+typedef enum cb_probe {
+    CB_PROBE_NUMBER,  /* of one number: tells latency from bandwidth */
+    CB_PROBE_LEADERS, /* among the nodes' first ranks: tells whether the others share their link */
+    CB_PROBE_LONGER,  /* of a longer message: tells a ring's many rounds from a slow link */
+    CB_PROBES
+} cb_probe;
+
+enum {
+    CB_LONGER = 4 /* times a step's message */
+};
+
+/* Of their seconds in a layout. */
+extern const char *const cb_probe_keys[CB_PROBES];
+
 /* The model with no negative term that is closest, in relative error, to the timings in a result's
  * `scale`, which must outlive it. With CB_ALLREDUCE_FORMS it has the form that fits them best. */
 cb_cost_model cb_fit_cost_model(const cb_node *result, cb_allreduce_form form);

@@ -45,6 +45,15 @@ def test_eight_simulated_ranks_give_the_trajectory_of_open_mpi(tmp_path):
 
 
 @needs_simgrid
+def test_a_ring_that_waits_on_latency_is_not_taken_for_doubling_on_a_slow_link(tmp_path):
+    # On 2 and 4 nodes, both make an allreduce take twice as long on the second.
+    (tmp_path / "fast.conf").write_text(CLUSTER.replace("= 1e6", "= 1e9").replace("= 2 ", "= 8 "))
+    line = ["--allreduce", "ring", "fast.conf", 32, "gaussian:rows=64,columns=512", "--batch", 32]
+    done = simulate(*line, "--ranks", "1,16,32", "--repeats", 1, "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["scale"]["model"]["allreduce"] == "ring"
+
+
+@needs_simgrid
 @pytest.mark.parametrize("form", ["doubling", "ring", "hierarchical"])
 def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_path, form):
     # So slow a network that the time which this machine takes to compute does not matter.
@@ -57,10 +66,11 @@ def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_pat
     output = result("plan", "runs.csv", "scale.h5", cwd=tmp_path)
     scale = output["scale"]
     assert scale["layouts"][-1]["node_of_rank"] == [0, 0, 1, 1, 2, 2, 3, 3]
-    assert scale["model"]["network_latency"] == pytest.approx(2e-3, rel=0.1)
-    # SimGrid's ring sends what the ranks do not divide in a second, unmodelled allreduce.
-    slack = 0.25 if form == "ring" else 0.1
-    assert scale["model"]["network_bandwidth"] == pytest.approx(1e6, rel=slack)
+    # SimGrid's ring sends what the ranks do not divide in a second allreduce. That adds 2 latencies
+    # to the 6 on 4 ranks, and 3 to the 14 on 8.
+    latency = 2e-3 * (1 + (2 / 6 + 3 / 14) / 2 if form == "ring" else 1)
+    assert scale["model"]["network_latency"] == pytest.approx(latency, rel=0.1)
+    assert scale["model"]["network_bandwidth"] == pytest.approx(1e6, rel=0.1)
     assert output["machine"]["timings"] == scale["timings"] == "simulated"
     assert (scale["model"]["allreduce"], scale["model"]["crowding_seconds"]) == (form, None)
     cluster = output["machine"]["cluster"]
