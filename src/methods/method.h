@@ -24,9 +24,7 @@ typedef struct cb_method {
     double beta; /* NAN unless a number was given; see cb_beta_of */
     double beta2;
     double epsilon;
-    bool wants_best_beta; /* even where alpha is not tuned */
 
-    bool has_average;
     double average; /* Q */
     double ema;
 
@@ -34,7 +32,6 @@ typedef struct cb_method {
     double power;
 
     int64_t warmup;
-    cb_decay_shape schedule;
     double drop;
     double grow;
     int64_t every;
@@ -42,9 +39,13 @@ typedef struct cb_method {
 
     int64_t local;   /* K: the steps that workers take alone between allreduces; 0 for none */
     int64_t workers; /* 0 only until a command has fixed their number */
+    double outer;    /* the step size of the update that ends a round */
+
+    cb_decay_shape schedule;
+    bool wants_best_beta; /* even where alpha is not tuned */
+    bool has_average;
     bool workers_follow_ranks; /* the user left their number out */
     bool delay;                /* each gradient is applied a step late */
-    double outer;              /* the step size of the update that ends a round */
 
     char label[CB_LABEL_SIZE];
 } cb_method;
