@@ -181,7 +181,7 @@ def test_warnings_are_the_programs_and_point_at_the_caller():
 
 
 def test_a_stopped_command_gives_its_result_so_far_and_resumes(tmp_path):
-    limit = datetime.timedelta(milliseconds=20)
+    limit = datetime.timedelta(0)  # one step a try, and the first steps are all logged
     keywords = {"batch": 1, "steps": 1e15, "time_limit": limit, "output": tmp_path / "a.h5"}
     with pytest.warns(critbatch.Warning, match="stopped early"):
         first, second = (critbatch.run(X, Y, resume=True, **keywords).json for _ in range(2))
