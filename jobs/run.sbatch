@@ -16,7 +16,7 @@ script=$0
 source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/arguments.sh" || exit 2
 
 start_job
-read_arguments run -- "$@"
+read_arguments run "$@"
 require_data
-options_for run
-launch run "${selected[@]}" -o "${output:-critbatch-run-$job_id.h5}" "$(archive_mode)" -- "${operands[@]}"
+choose_output "critbatch-run-$task_id.h5"
+launch run "${options[@]}" -o "$output" "$(archive_mode)" -- "${operands[@]}"

@@ -12,8 +12,9 @@
 # The program, where it is not on PATH:
 #   CRITBATCH=$HOME/opt/critbatch/bin/critbatch
 
-# What starts the ranks inside a job: "srun --mpi=pmix" or "mpirun", with any options of your own.
-: "${CRITBATCH_LAUNCHER:=srun --mpi=pmix}"
+# What starts the ranks inside a job, with any options of your own. The default is srun with the
+# plugin that the program's MPI needs, if `srun --mpi=list` offers it, and otherwise mpirun.
+#   CRITBATCH_LAUNCHER="srun --mpi=pmix --cpu-bind=cores"
 
 # How often a job may go back to the queue before it gives up.
 : "${CRITBATCH_MAX_REQUEUES:=10}"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: sbatch [Slurm options] study.sbatch DATA [options of critbatch sweep, scale and plan]
+# Usage: sbatch [Slurm options] study.sbatch DATA [options of critbatch study]
 #
 # Sweeps the batch, times the step on 1, 2, 4 ... of the job's tasks, plans, and writes the report.
 # Before the time limit it checkpoints and requeues itself.
@@ -17,6 +17,7 @@ script=$0
 source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/study.sh" || exit 2
 
 start_job
-read_arguments sweep scale plan -- "$@"
+read_arguments study "$@"
 require_data
-run_study "critbatch-study-$job_id"
+choose_output "critbatch-study-$task_id"
+study_and_report "$output"

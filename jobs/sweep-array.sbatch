@@ -18,6 +18,8 @@ script=$0
     script=$(scontrol show job "$SLURM_JOB_ID" | sed -n '/^ *Command=/{s///; s/\.sbatch .*/.sbatch/; p; q}')
 # shellcheck source=jobs/lib/arguments.sh
 source "${CRITBATCH_JOBS:-$(dirname -- "$(realpath -- "$script")")}/lib/arguments.sh" || exit 2
+# shellcheck source=jobs/lib/array.sh
+source "$jobs_dir/lib/array.sh"
 
 # Prints the batches of a LIST, one a line and each once.
 expand_batches() {
@@ -41,26 +43,23 @@ whole_number() {
     }' "$1" || die 2 "--batch: '$1' is not a whole number above 0"
 }
 
-# Prints the batches of this array task.
+# own_batches [LIST]: prints the batches of this array task.
 own_batches() {
-    local task=${SLURM_ARRAY_TASK_ID:-0} tasks=${SLURM_ARRAY_TASK_COUNT:-1} list
-    list=$(value_of --batch)
-    if [[ -z $list ]]; then
-        ((task <= 40)) || die 2 "task $task would take a batch of 2^$task; list batches with --batch"
-        echo $((1 << task))
+    local task=${SLURM_ARRAY_TASK_ID:-0}
+    if [[ -n $1 ]]; then
+        expand_batches "$1" | own_lines
         return
     fi
-    ((${SLURM_ARRAY_TASK_MAX:-0} - ${SLURM_ARRAY_TASK_MIN:-0} + 1 == tasks)) ||
-        die 2 "with --batch the array must be one range without gaps, such as --array=0-7"
-    expand_batches "$list" | sed -n "$((task - ${SLURM_ARRAY_TASK_MIN:-0} + 1))~${tasks}p"
+    ((task <= 40)) || die 2 "task $task would take a batch of 2^$task; list batches with --batch"
+    echo $((1 << task))
 }
 
 start_job
-read_arguments sweep -- "$@"
+read_arguments sweep "$@"
 require_data
-batches=$(own_batches)
+take_options --batch
+batches=$(own_batches "$value")
 choose_folder "critbatch-sweep-$job_id"
-options_for sweep --batch
 # All at the start, or a requeued task would take an earlier job's archive for its own.
 if starts_afresh; then
     for batch in $batches; do
@@ -68,6 +67,6 @@ if starts_afresh; then
     done
 fi
 for batch in $batches; do
-    launch sweep "${selected[@]}" --batch "$batch" -o "$folder/batch-$batch.h5" --resume -- "${operands[@]}"
+    launch sweep "${options[@]}" --batch "$batch" -o "$folder/batch-$batch.h5" --resume -- "${operands[@]}"
 done
 say "once all tasks have ended: critbatch plan $(quoted "$folder")/batch-*.h5 -o sweep.h5"

@@ -23,7 +23,7 @@ CB_API const char *cb_version(void);
  * `listener` may be NULL, and may differ from rank to rank.
  *
  * Destroy the result whatever the status. After CB_STOPPED it has the results so far, and after a
- * failure only the message. */
+ * failure the message and perhaps cb_result_unsaved_tree. */
 CB_API cb_status cb_execute(MPI_Comm comm, const cb_options *options, const cb_listener *listener,
                             cb_result **result);
 

@@ -11,8 +11,8 @@
 
 typedef struct cb_options cb_options;
 
-/* `command` is "stats", "run", "predict", "sweep", "scale", "plan" or "show". Destroy the options
- * whatever the status. */
+/* `command` is "stats", "run", "predict", "sweep", "scale", "plan", "study", "show", "list" or
+ * "diff". Destroy the options whatever the status. */
 CB_API cb_status cb_options_create(const char *command, cb_options **options);
 
 /* Clears the handle; harmless a second time. */

@@ -32,6 +32,10 @@ typedef enum cb_kind {
 /* The root, or NULL after a failure. */
 CB_API const cb_node *cb_result_tree(const cb_result *result);
 
+/* The root, where the only failure was that the last commit or the job script could not be
+ * written. Otherwise NULL. */
+CB_API const cb_node *cb_result_unsaved_tree(const cb_result *result);
+
 /* Why the command failed or stopped; empty if it did neither. */
 CB_API const char *cb_result_message(const cb_result *result);
 

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# The quickstart's study, which first converts the data if the program says that it must be.
-# It needs setup.sh.
+# Converts the quickstart's data, if the program says that it must be. It needs setup.sh.
 
 # shellcheck source=jobs/lib/study.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/study.sh"
@@ -13,8 +12,7 @@ data_options=(--dataset --y-column --y-file --y-dataset --drop-columns --encode 
 needs_conversion() {
     local refusal
     [[ -f ${operands[0]} ]] || return 1
-    options_for scale --method --time-limit
-    ! refusal=$("$program" scale "${selected[@]}" --ranks 1 --batch 1 --steps 1 --repeats 1 \
+    ! refusal=$("$program" scale "${taken[@]}" --ranks 1 --batch 1 --steps 1 --repeats 1 \
         -- "${operands[@]}" 2>&1 >/dev/null) && [[ $refusal == *$'\n  critbatch-convert '* ]]
 }
 
@@ -26,32 +24,20 @@ provide_converter() {
         say "warning: pip could not install them, and most formats need one"
 }
 
-# convert_data OUTPUT: once read_arguments has been called. Leaves the arguments naming OUTPUT.
-convert_data() {
-    local i name taken=() others=() converted
-    for i in "${!option_names[@]}"; do
-        name=${option_names[i]}
-        if [[ " ${data_options[*]} " == *" $name "* ]]; then
-            taken+=("$name${takes_value[$name]:+=${option_values[i]}}")
-        else
-            others+=("$name${takes_value[$name]:+=${option_values[i]}}")
-        fi
-    done
+# convert_if_needed FOLDER: leaves `operands` and `options` naming the converted data there.
+convert_if_needed() {
+    local converted
+    take_options "${data_options[@]}"
+    if ! needs_conversion; then
+        options+=("${taken[@]}")
+        return
+    fi
+    choose_folder "$1"
     provide_converter
-    local command=(critbatch-convert "${taken[@]}" -o "$1" -- "${operands[@]}")
+    local command=(critbatch-convert "${taken[@]}" -o "$folder/data.h5" -- "${operands[@]}")
     say "$(quoted "${command[@]}")"
     mapfile -d '' converted < <("${command[0]}" --null "${command[@]:1}")
     wait $! || exit
-    operands=() option_names=() option_values=()
-    read_arguments -- "${others[@]}" "${converted[@]}"
-}
-
-# convert_and_study DEFAULT_FOLDER: as run_study.
-convert_and_study() {
-    local folder
-    if needs_conversion; then
-        choose_folder "$1"
-        convert_data "$folder/data.h5"
-    fi
-    run_study "$1"
+    operands=()
+    read_arguments study "${converted[@]}"
 }

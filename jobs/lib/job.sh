@@ -8,6 +8,7 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
 readonly STOPPED=75
 stop_requested=''
 launched=''
+chosen_output='' # by the script, which would choose another the next time
 
 # Sets `program` to CRITBATCH, or the one on PATH, or the one that came with these scripts.
 find_program() {
@@ -27,13 +28,38 @@ package_python() {
     fi
 }
 
+# Prints srun with the plugin that the program's MPI needs, if Slurm has that, and else mpirun.
+default_launcher() {
+    local usage offered
+    usage=$("$program" --help)
+    offered=$(srun --mpi=list 2>&1) || true
+    if [[ $usage =~ srun\ --mpi=([a-z0-9_]+) ]] && grep -qw -- "${BASH_REMATCH[1]}" <<<"$offered"; then
+        echo "${BASH_REMATCH[0]}"
+    else
+        echo mpirun
+    fi
+}
+
 # Sets `launcher` to the words that start a program on all of the job's ranks.
 find_launcher() {
-    read -ra launcher <<<"${CRITBATCH_LAUNCHER:-srun --mpi=pmix}"
-    if [[ -z ${SLURM_JOB_ID-} && ${launcher[0]} == srun ]]; then
+    local ranks=${SLURM_NTASKS:-${CRITBATCH_RANKS-}}
+    read -ra launcher <<<"${CRITBATCH_LAUNCHER:-${SLURM_JOB_ID:+$(default_launcher)}}"
+    if [[ -z ${SLURM_JOB_ID-} && ${launcher[0]-srun} == srun ]]; then
         launcher=(mpirun)
-    elif [[ -n ${SLURM_NTASKS-} && ! " ${launcher[*]} " =~ \ (-np?|--ntasks)[\ =] ]]; then
-        launcher+=(-n "$SLURM_NTASKS")
+    fi
+    if [[ -n $ranks && ! " ${launcher[*]} " =~ \ (-np?|--ntasks)[\ =] ]]; then
+        launcher+=(-n "$ranks")
+    fi
+}
+
+# A job that is submitted from an allocation inherits its memory. srun refuses to start where that
+# is for each CPU and the job's own is for each node, or the other way round.
+drop_inherited_memory() {
+    [[ -n ${SLURM_MEM_PER_CPU-} && -n ${SLURM_MEM_PER_NODE-} ]] || return 0
+    if [[ $(scontrol show job "$SLURM_JOB_ID") == *' MinMemoryCPU='* ]]; then
+        unset SLURM_MEM_PER_NODE
+    else
+        unset SLURM_MEM_PER_CPU
     fi
 }
 
@@ -47,6 +73,8 @@ start_job() {
     trap request_stop USR1 TERM INT
     find_program
     find_launcher
+    drop_inherited_memory
+    export CRITBATCH_JOBS=$jobs_dir # for the job that a plan writes
 }
 
 first_try() {
@@ -56,23 +84,24 @@ first_try() {
 # Ends the script after a stop, and puts the job back in the queue if it may go there.
 requeue() {
     local most=${CRITBATCH_MAX_REQUEUES:-10} restarts=${SLURM_RESTART_COUNT:-0} job=${SLURM_JOB_ID-}
+    local again="run it again with the same -o"
+    [[ -z $chosen_output ]] || again="run it again with -o $(quoted "$(realpath -ms -- "$chosen_output")")"
     # The first id of an array names all of its tasks.
     [[ -z ${SLURM_ARRAY_TASK_ID-} ]] || job=${SLURM_ARRAY_JOB_ID-}_$SLURM_ARRAY_TASK_ID
     # A job that is no longer running was cancelled, or Slurm has already requeued it.
     if [[ -z $job || $(squeue --noheader --format=%T --jobs="$job") != RUNNING ]]; then
-        say "stopped; the same command with the same -o goes on from here"
+        say "stopped; to go on, $again"
     elif ((restarts >= most)); then
-        say "stopped after $restarts requeues, the most that CRITBATCH_MAX_REQUEUES allows;" \
-            "submit it again with the same -o to go on"
+        say "stopped after $restarts requeues, the most that CRITBATCH_MAX_REQUEUES allows; to go on, $again"
     else
         say "stopped; requeueing job $job ($((restarts + 1)) of at most $most)"
-        scontrol requeue "$job" || say "Slurm refused; submit it again with the same -o to go on"
+        scontrol requeue "$job" || say "Slurm refused; to go on, $again"
     fi
     exit "$STOPPED"
 }
 
-# resumable COMMAND...: runs a command that stops on USR1 with status 75, and returns once it is
-# complete. If it stops the job is requeued, and if it fails the script ends with its status.
+# resumable COMMAND...: runs a command that stops on USR1 with status 75, and returns its status.
+# If it stops, the job is requeued and the script ends.
 resumable() {
     local status
     [[ -z $stop_requested ]] || requeue
@@ -95,7 +124,7 @@ resumable() {
     if ((status == STOPPED)) || [[ -n $stop_requested && $status != 2 ]]; then
         requeue
     fi
-    exit "$status"
+    return "$status"
 }
 
 # launch ARGUMENT...: the program on all of the job's ranks, as a resumable command.

@@ -7,11 +7,11 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/arguments.sh"
 # start_reproduction NAME DEFAULT_REPEATS FEWEST_REPEATS ARGUMENT...: sets `folder` and `repeats`.
 start_reproduction() {
     start_job
-    read_arguments run -- "${@:4}"
-    options_for run --repeats --seed
-    ((${#operands[@]} + ${#selected[@]} == 0)) ||
+    read_arguments run "${@:4}"
+    take_options --repeats && repeats=$value
+    take_options --seed && seed=$value
+    ((${#operands[@]} + ${#options[@]} == 0)) ||
         die 2 "this job chooses its own data and experiments"$'\n'"$(usage)"
-    repeats=$(value_of --repeats) seed=$(value_of --seed)
     [[ ${repeats:=$2} =~ ^[1-9][0-9]{0,6}$ && $repeats -ge $3 ]] ||
         die 2 "--repeats takes a whole number from $3 to 9999999, not '$repeats'"
     [[ ${seed:=0} =~ ^[0-9]{1,9}$ ]] || die 2 "--seed takes a whole number of up to 9 digits, not '$seed'"
@@ -19,7 +19,7 @@ start_reproduction() {
     python=$(package_python) || die 2 "cannot find python3"
     "$python" -c 'import critbatch' 2>/dev/null ||
         die 2 "$python lacks the critbatch package: install the folder analysis with pip"
-    choose_folder "critbatch-$1-$job_id"
+    choose_folder "critbatch-$1-$task_id"
 }
 
 # archive NAME COMMAND ARGUMENT...: the command's result, as NAME.h5.

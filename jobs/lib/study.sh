@@ -1,38 +1,31 @@
 # shellcheck shell=bash
-# The whole study: sweep, scale, plan and report. Each part goes on from what an earlier try left.
+# `critbatch study`, and then its report.
 
 # shellcheck source=jobs/lib/arguments.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/arguments.sh"
 
-# run_study DEFAULT_FOLDER: once read_arguments has been called for the three commands.
-run_study() {
-    local folder
-    choose_folder "$1"
-    if starts_afresh; then
-        rm -f -- "$folder/scale.h5" "$folder/plan.h5"
-    fi
-
-    options_for sweep
-    launch sweep "${selected[@]}" -o "$folder/sweep.h5" "$(archive_mode)" -- "${operands[@]}"
-
-    # To scale, these two would mean the length and the number of its timings.
-    options_for scale --steps --repeats
-    launch scale "${selected[@]}" -o "$folder/scale.h5" --resume -- "${operands[@]}"
-
-    # The plan is for the sweep's tightest target, and chooses among all its methods.
-    options_for plan --target --metric --method
-    local archives=("$folder"/{sweep,scale}.h5) status=0
-    "$program" plan "${selected[@]}" -o "$folder/plan.h5" --force "${archives[@]}" || status=$?
-    # Where there is nothing to plan, the report of the rest shows why.
-    ((status != 0)) || archives+=("$folder/plan.h5")
-
-    local report=(critbatch-report "${archives[@]}" -o "$folder/report")
+# write_report FOLDER ARCHIVE...
+write_report() {
+    local report=(critbatch-report "${@:2}" -o "$1/report")
     if have critbatch-report; then
-        "${report[@]}" >/dev/null
-        echo "The report is $folder/report/index.html"
+        "${report[@]}" >/dev/null && echo "The report is $1/report/index.html"
     else
         say "warning: critbatch-report is not on PATH. Install the analysis package, and run:" \
             "$(quoted "${report[@]}")"
     fi
+}
+
+# study_and_report FOLDER: of `operands` and `options`.
+study_and_report() {
+    local folder status=0 before
+    folder=$(realpath -ms -- "$1")
+    before=$(stat --format=%i,%y -- "$folder/scale.h5" 2>/dev/null) || true
+    launch study "${options[@]}" -o "$folder" "$(archive_mode)" -- "${operands[@]}" || status=$?
+    if ((status == 0)); then
+        write_report "$folder" "$folder"/{sweep,scale,plan}.h5
+    elif ((status == 2)) && [[ $(stat --format=%i,%y -- "$folder/scale.h5" 2>/dev/null) != "$before" ]]; then
+        # It did its work and had nothing to plan. The report of the rest shows why.
+        write_report "$folder" "$folder"/{sweep,scale}.h5
+    fi || return
     return "$status"
 }

@@ -7,6 +7,7 @@
 
 struct cb_result {
     cb_node *tree;
+    bool failed;
     char message[CB_MESSAGE_SIZE];
 };
 
@@ -23,8 +24,10 @@ static cb_status execute(cb_context *context, const cb_options *options, bool ha
     }
     CB_TRY(cb_agree(context, mine));
     const cb_status status = cb_dispatch(context, options, tree);
-    if (status == CB_OK || status == CB_STOPPED) {
-        CB_TRY(cb_broadcast_tree(context, tree));
+    const cb_status shared = cb_broadcast_tree(context, tree);
+    if (shared != CB_OK) {
+        cb_tree_free(tree);
+        return shared;
     }
     return status;
 }
@@ -39,11 +42,9 @@ cb_status cb_execute(MPI_Comm comm, const cb_options *options, const cb_listener
     const cb_status status = execute(&context, options, *result != NULL, &tree);
     cb_context_close(&context);
     cb_journal_clear(&journal);
-    if (status != CB_OK && status != CB_STOPPED) {
-        cb_tree_free(&tree);
-    }
     if (*result != NULL) {
         (*result)->tree = tree;
+        (*result)->failed = status != CB_OK && status != CB_STOPPED;
         cb_text_append((*result)->message, CB_MESSAGE_SIZE, "%s",
                        status == CB_OK ? "" : journal.message);
     }
@@ -51,7 +52,11 @@ cb_status cb_execute(MPI_Comm comm, const cb_options *options, const cb_listener
 }
 
 const cb_node *cb_result_tree(const cb_result *result) {
-    return result != NULL ? result->tree : NULL;
+    return result != NULL && !result->failed ? result->tree : NULL;
+}
+
+const cb_node *cb_result_unsaved_tree(const cb_result *result) {
+    return result != NULL && result->failed ? result->tree : NULL;
 }
 
 const char *cb_result_message(const cb_result *result) {

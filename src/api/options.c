@@ -31,27 +31,19 @@ static cb_status settle(cb_options *options, cb_status status) {
 cb_status cb_options_create(const char *command, cb_options **options) {
     cb_options *made = *options = calloc(1, sizeof *made);
     CB_TRY(status_of(made));
-    made->command = cb_command_called(command);
+    cb_start_options(made, cb_command_called(command));
     if (made->command == CB_COMMANDS) {
         cb_context context = context_of(made);
         cb_explain_unknown_command(&context, command);
         return settle(made, CB_ERROR_INPUT);
     }
-    made->given = cb_tree_new(CB_OBJECT);
-    made->ignored = cb_tree_new(CB_OBJECT);
-    made->tags = cb_tree_new(CB_OBJECT);
     return cb_options_set_sources(made, NULL, 0);
 }
 
 void cb_options_destroy(cb_options **options) {
-    cb_options *held = *options;
-    if (held != NULL) {
-        cb_tree_free(&held->record);
-        cb_tree_free(&held->given);
-        cb_tree_free(&held->ignored);
-        cb_tree_free(&held->tags);
-        cb_pool_release(&held->pool);
-        free(held);
+    if (*options != NULL) {
+        cb_release_options(*options);
+        free(*options);
         *options = NULL;
     }
 }

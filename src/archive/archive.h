@@ -26,4 +26,15 @@ void cb_archive_release(cb_archive_writer **writer);
  * and a newer format, and changes nothing. */
 cb_status cb_archive_read(cb_context *context, const char *path, cb_node **tree);
 
+/* Whether the path is a regular file that has HDF5's signature where an archive has it. */
+bool cb_starts_as_hdf5(const char *path);
+
+/* Whether to read the entry `key` of `parent`, which holds what has been read of it so far. */
+typedef bool cb_entry_filter(const cb_node *parent, const char *key);
+
+/* The same, but only the `wanted` entries, which is far quicker. The checksum of the texts is for
+ * all of them together, and so is not checked. */
+cb_status cb_archive_read_part(cb_context *context, const char *path, cb_entry_filter *wanted,
+                               cb_node **tree);
+
 #endif

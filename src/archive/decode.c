@@ -18,6 +18,7 @@ typedef struct entry {
 
 typedef struct decoder {
     cb_value_types types;
+    cb_entry_filter *wanted;
     const cb_node *outline;
     size_t next_line;
     const char *key; /* the last that was looked for */
@@ -170,6 +171,13 @@ static bool parse_entry(const char *line, entry *parsed) {
     return false;
 }
 
+static void skip_children(decoder *from, long depth) {
+    while (from->next_line < from->outline->count &&
+           strtol(from->outline->texts[from->next_line], NULL, 10) > depth) {
+        from->next_line++;
+    }
+}
+
 static bool read_children(decoder *from, hid_t group, long depth, cb_node *parent) {
     while (from->next_line < from->outline->count) {
         entry next;
@@ -181,6 +189,10 @@ static bool read_children(decoder *from, hid_t group, long depth, cb_node *paren
             break;
         }
         from->next_line++;
+        if (from->wanted != NULL && !from->wanted(parent, next.key)) {
+            skip_children(from, depth);
+            continue;
+        }
         cb_node *node = read_node(from, group, &next, parent);
         if (node == NULL) {
             return false;
@@ -192,8 +204,9 @@ static bool read_children(decoder *from, hid_t group, long depth, cb_node *paren
     return true;
 }
 
-bool cb_decode_tree(hid_t file, cb_node *tree, uint64_t *text_sum, char *place, size_t place_size) {
-    decoder from = {.types = cb_value_types_open(), .key = CB_OUTLINE_KEY};
+bool cb_decode_tree(hid_t file, cb_entry_filter *wanted, cb_node *tree, uint64_t *text_sum,
+                    char *place, size_t place_size) {
+    decoder from = {.types = cb_value_types_open(), .wanted = wanted, .key = CB_OUTLINE_KEY};
     cb_node *holder = cb_tree_new(CB_OBJECT);
     from.outline = read_array(&from, file, &(entry){.kind = CB_TEXTS, .key = from.key}, holder);
     const bool read = from.outline != NULL && read_children(&from, file, 0, tree);

@@ -6,7 +6,7 @@
 #ifndef CB_ARCHIVE_LAYOUT_H
 #define CB_ARCHIVE_LAYOUT_H
 
-#include "base/tree.h"
+#include "archive/archive.h"
 
 #include <hdf5.h>
 
@@ -43,9 +43,10 @@ uint64_t cb_stored_size(const char *bytes);
  * which should therefore not exist. The caller frees `*image`. */
 bool cb_encode_tree(const cb_node *tree, const char *name, void **image, size_t *size);
 
-/* Fills `tree` from an open archive. False, with `place` set to the key, where a part of it cannot
- * be read. */
-bool cb_decode_tree(hid_t file, cb_node *tree, uint64_t *text_sum, char *place, size_t place_size);
+/* Fills `tree` from an open archive; `wanted` may be NULL for all. False, with `place` set to the
+ * key, where a part of it cannot be read. */
+bool cb_decode_tree(hid_t file, cb_entry_filter *wanted, cb_node *tree, uint64_t *text_sum,
+                    char *place, size_t place_size);
 
 /* Opens a file to read without a lock, since some cluster file systems have none. A failure's cause
  * is left on HDF5's error stack. */

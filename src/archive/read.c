@@ -12,6 +12,7 @@
 
 typedef struct file_bytes {
     const char *path;
+    cb_entry_filter *wanted; /* NULL for all */
     char *bytes;
     size_t size;
 } file_bytes;
@@ -128,7 +129,7 @@ static cb_status read_tree(cb_context *context, const file_bytes *file, hid_t ar
     CB_TRY(check_format(context, file, archive));
     uint64_t found = 0;
     char place[128];
-    const bool read = cb_decode_tree(archive, tree, &found, place, sizeof place);
+    const bool read = cb_decode_tree(archive, file->wanted, tree, &found, place, sizeof place);
     if (cb_tree_failed(tree)) {
         return cb_fail(context, CB_ERROR_MACHINE, "not enough memory to read the archive %s",
                        file->path);
@@ -139,13 +140,25 @@ static cb_status read_tree(cb_context *context, const file_bytes *file, hid_t ar
                        file->path, place);
     }
     uint64_t recorded = 0;
-    if (cb_read_attribute(archive, CB_TEXT_SUM_KEY, H5T_NATIVE_UINT64, &recorded) &&
+    if (file->wanted == NULL &&
+        cb_read_attribute(archive, CB_TEXT_SUM_KEY, H5T_NATIVE_UINT64, &recorded) &&
         recorded != found) {
         return refuse_damaged(context, file,
                               "a text in it has changed (if you edited one on purpose, delete the "
                               "root attribute " CB_TEXT_SUM_KEY ")");
     }
     return CB_OK;
+}
+
+bool cb_starts_as_hdf5(const char *path) {
+    char head[4] = "";
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return false;
+    }
+    const bool read = pread(descriptor, head, sizeof head, 0) == sizeof head;
+    close(descriptor);
+    return read && memcmp(head, "\x89HDF", sizeof head) == 0;
 }
 
 static cb_status read_hdf5(cb_context *context, const file_bytes *file, cb_node *tree) {
@@ -155,7 +168,7 @@ static cb_status read_hdf5(cb_context *context, const file_bytes *file, cb_node 
         H5Fclose(archive);
         return status;
     }
-    if (file->size >= 4 && memcmp(file->bytes, "\x89HDF", 4) == 0) {
+    if (cb_starts_as_hdf5(file->path)) {
         return refuse_damaged(context, file, "HDF5 cannot open it, so it may have been cut short");
     }
     return cb_fail(context, CB_ERROR_INPUT,
@@ -164,8 +177,13 @@ static cb_status read_hdf5(cb_context *context, const file_bytes *file, cb_node 
 }
 
 cb_status cb_archive_read(cb_context *context, const char *path, cb_node **tree) {
+    return cb_archive_read_part(context, path, NULL, tree);
+}
+
+cb_status cb_archive_read_part(cb_context *context, const char *path, cb_entry_filter *wanted,
+                               cb_node **tree) {
     *tree = NULL;
-    file_bytes file = {.path = path};
+    file_bytes file = {.path = path, .wanted = wanted};
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     cb_status status = map_file(context, descriptor, &file);
     if (descriptor >= 0) {

@@ -54,6 +54,17 @@ void cb_context_close(cb_context *context) {
 
 void cb_journal_clear(cb_journal *journal) {
     cb_tree_free(&journal->warnings);
+    cb_tree_free(&journal->told);
+}
+
+void cb_start_next_result(cb_journal *journal) {
+    if (journal->told == NULL) {
+        journal->told = cb_tree_new(CB_LIST);
+    }
+    for (size_t i = 0; i < cb_count(journal->warnings); i++) {
+        cb_put_all(cb_append(journal->told), cb_item(journal->warnings, i));
+    }
+    cb_tree_free(&journal->warnings);
 }
 
 void cb_explain(cb_context *context, const char *format, ...) {
@@ -92,7 +103,7 @@ void cb_warn(cb_context *context, const char *code, const char *format, ...) {
     cb_node *warning = cb_append(journal->warnings);
     cb_put_text(warning, "code", code);
     cb_put_text(warning, "message", message);
-    if (journal->listener.warning != NULL) {
+    if (journal->listener.warning != NULL && !has_warning(journal->told, message)) {
         journal->listener.warning(journal->listener.user, code, message);
     }
 }

@@ -29,6 +29,7 @@ enum {
 typedef struct cb_journal {
     char message[CB_MESSAGE_SIZE]; /* of the last failure */
     cb_node *warnings;             /* a list of {code, message} */
+    cb_node *told;                 /* those of earlier results, which the listener has heard */
     cb_listener listener;
 } cb_journal;
 
@@ -57,6 +58,9 @@ void cb_context_close(cb_context *context);
 
 /* Frees the warnings. */
 void cb_journal_clear(cb_journal *journal);
+
+/* Empties the warnings. The listener will not hear the same ones again. */
+void cb_start_next_result(cb_journal *journal);
 
 /* Records why this rank failed, as a sentence without capital or full stop. */
 void cb_explain(cb_context *context, const char *format, ...) CB_PRINTF(2, 3);

@@ -82,6 +82,8 @@ cb_node *cb_append(cb_node *list);
 /* Keeps the first `count` elements of a numeric vector. */
 void cb_shorten(cb_node *vector, size_t count);
 
+void cb_sort_list(cb_node *list, int (*compare)(const cb_node *first, const cb_node *second));
+
 void cb_remove(cb_node *object, const char *key);
 void cb_remove_last(cb_node *list);
 void cb_mark_archive_only(cb_node *node);

@@ -273,3 +273,18 @@ void cb_mark_archive_only(cb_node *node) {
         node->archive_only = true;
     }
 }
+
+typedef struct item_order {
+    int (*compare)(const cb_node *first, const cb_node *second);
+} item_order;
+
+static int compare_items(const void *first, const void *second, void *order) {
+    return ((item_order *)order)->compare(*(cb_node *const *)first, *(cb_node *const *)second);
+}
+
+void cb_sort_list(cb_node *list, int (*compare)(const cb_node *first, const cb_node *second)) {
+    if (cb_count(list) > 0 && list->kind == CB_LIST) {
+        qsort_r(list->children, list->count, sizeof(cb_node *), compare_items,
+                &(item_order){compare});
+    }
+}

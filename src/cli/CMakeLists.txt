@@ -5,9 +5,11 @@ add_library(critbatch_program OBJECT
   launch.c
   main.c
   parse.c
+  print/diff.c
   print/figures.c
   print/heading.c
   print/json.c
+  print/list.c
   print/page.c
   print/plan.c
   print/result.c
@@ -40,3 +42,7 @@ if(NOT CRITBATCH_SIMULATED)
     DEPENDS write_manual VERBATIM)
   add_custom_target(critbatch_manual ALL DEPENDS ${man_pages}/critbatch.1)
 endif()
+
+# As under an installed prefix, so that a plan's job finds the job scripts beside the program.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/critbatch)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/jobs ${PROJECT_BINARY_DIR}/share/critbatch/jobs SYMBOLIC)

@@ -9,6 +9,7 @@ const cb_paragraph cb_exit_status_guide[] = {
     {"0", "done; divergence is a result, with a warning"},
     {"1", "the machine failed: disk or memory"},
     {"2", "bad input or options"},
+    {"3", "diff found a difference"},
     {"75", "stopped early by a signal or --time-limit, and resumable"},
     {0}};
 
@@ -84,12 +85,35 @@ const cb_command_guide cb_command_guides[] = {
           "critbatch plan sweep.h5 scale.h5 --sbatch job.sbatch"},
          {"A larger machine than was timed",
           "critbatch plan sweep.h5 scale.h5 --max-ranks 256 --latency 2e-6 --bandwidth 1e10"}}},
+    {"study",
+        "DATA... -o DIR", "sweep, scale and plan in one launch: the whole answer",
+        "Runs sweep, scale and plan, into sweep.h5, scale.h5 and plan.h5 in the folder DIR, and "
+        "prints the plan. It takes the options of all three, and checks them before any work. "
+        "--steps, --repeats, --target and --metric go to the sweep alone.",
+        {{"From a table to the method, ranks, batch and alpha",
+          "mpirun -n 2 critbatch study table.csv --y-column -1 --standardize -o study"},
+         {"Two methods, predicted and not run",
+          "critbatch study x.npy --predicted --method sgd --method nesterov -o compared"}}},
     {"show",
         "ARCHIVE", "prints what the command that wrote an archive printed",
         "Prints what the command that wrote the archive printed. While that command is running, "
         "prints what it has committed so far.",
         {{"The tables", "critbatch show sweep.h5"},
-         {"Every figure", "critbatch show sweep.h5 --json"}}},
+         {"The line that repeats it", "critbatch show sweep.h5 --command"}}},
+    {"list",
+        "[PATH...]", "a line for each archive in some files and folders",
+        "Prints the date, command, status, data, methods, answer and tags of each archive, the "
+        "oldest first. It looks through folders and their subfolders; the default is the current "
+        "one. It passes over other files and damaged archives, with a note.",
+        {{"All archives here and below", "critbatch list"},
+         {"Those with a tag", "critbatch list . --tag project=spectra"}}},
+    {"diff",
+        "ARCHIVE ARCHIVE", "what differs between two archives",
+        "Prints what differs in the data, the options and the results, apart from timings, dates, "
+        "tags and the machine. Numbers that agree to a millionth are the same. The exit status is "
+        "0 if nothing differs, and 3 if something does.",
+        {{"Whether two archives hold the same experiment", "critbatch diff sweep.h5 sweep.h5"},
+         {"Every difference", "critbatch diff sweep.h5 sweep.h5 --json"}}},
     {0}};
 /* clang-format on */
 

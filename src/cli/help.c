@@ -1,4 +1,4 @@
-/* The job scripts read these option lines to learn which command takes which option. */
+/* The job scripts read these option lines to learn which options take a value. */
 #include "cli/help.h"
 
 #include "cli/print/page.h"
@@ -26,9 +26,9 @@ void cb_print_help(void) {
         printf("  %-*s%s\n", COMMAND_INDENT - 2, command->name, command->summary);
     }
     puts("\nExamples:");
-    static const char *const study[] = {"sweep", "scale", "plan"};
-    for (size_t i = 0; i < CB_LENGTH(study); i++) {
-        print_example(&cb_guide_to(study[i])->examples[0]);
+    static const char *const shown[] = {"study", "run", "list"};
+    for (size_t i = 0; i < CB_LENGTH(shown); i++) {
+        print_example(&cb_guide_to(shown[i])->examples[0]);
     }
     putchar('\n');
     puts("Exit status:");

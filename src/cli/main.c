@@ -8,12 +8,18 @@
 #include "cli/print/json.h"
 #include "cli/print/result.h"
 #include "cli/signals.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <hdf5.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    ARCHIVES_DIFFER = 3
+};
 
 static cb_status finish_output(void) {
     if (fflush(stdout) == 0 && !ferror(stdout)) {
@@ -33,46 +39,60 @@ static cb_status print_result(const cb_node *options, const cb_node *result) {
     return finish_output();
 }
 
-static const char *how_to_go_on(const cb_node *options) {
-    return cb_node_find(options, "resume") == NULL    ? "The figures are not complete"
-           : *cb_node_text(options, "output") == '\0' ? "With -o FILE it could have been resumed"
-           : cb_node_bool(options, "resume")          ? "Repeat the command to go on"
-           : cb_node_bool(options, "force")           ? "To go on, replace --force with --resume"
-                                            : "To go on, repeat the command with --resume";
+/* It names the output, which a job script may have chosen, and would choose anew. */
+static void say_how_to_go_on(const cb_node *options, const char *cause) {
+    const char *output = cb_node_text(options, "output");
+    char line[2 * PATH_MAX] = "";
+    if (cb_node_find(options, "resume") == NULL) {
+        cb_text_append(line, sizeof line, "%s. The figures are not complete", cause);
+    } else if (*output == '\0') {
+        cb_text_append(line, sizeof line, "%s. With -o FILE it could have been resumed", cause);
+    } else {
+        cb_text_append(line, sizeof line,
+                       "%s. To go on, repeat the command with --resume%s, and "
+                       "-o still naming %s",
+                       cause, cb_node_bool(options, "force") ? " in place of --force" : "", output);
+    }
+    cb_say("", line);
 }
 
-static cb_status report(const cb_node *options, const cb_result *result, cb_status status) {
-    if (status != CB_OK && status != CB_STOPPED) {
+/* Returns the exit status. */
+static int report(const cb_node *options, const cb_result *result, cb_status status) {
+    const cb_node *tree = cb_result_tree(result);
+    if (tree == NULL) {
+        if (cb_result_unsaved_tree(result) != NULL) {
+            print_result(options, cb_result_unsaved_tree(result));
+        }
         cb_say("error: ", cb_result_message(result));
-        return status;
+        return (int)status;
     }
-    const cb_status printed = print_result(options, cb_result_tree(result));
-    if (printed == CB_OK && status == CB_STOPPED) {
-        char line[256];
-        snprintf(line, sizeof line, "%s. %s", cb_result_message(result), how_to_go_on(options));
-        cb_say("", line);
+    const cb_status printed = print_result(options, tree);
+    if (printed != CB_OK) {
+        return (int)printed;
     }
-    return printed != CB_OK ? printed : status;
+    if (status == CB_STOPPED) {
+        say_how_to_go_on(options, cb_result_message(result));
+    }
+    const cb_node *same = cb_node_find(tree, "same");
+    return same != NULL && !cb_node_bool(same, "") ? ARCHIVES_DIFFER : (int)status;
 }
 
-static cb_status run_command(MPI_Comm comm, bool speaks, const cb_options *options,
-                             cb_listener listener) {
+static int run_command(MPI_Comm comm, bool speaks, const cb_options *options,
+                       cb_listener listener) {
     cb_console console = {0};
     if (speaks) {
         cb_console_open(&console, &listener);
     }
     cb_result *result = NULL;
-    cb_status status = cb_execute(comm, options, &listener, &result);
+    const cb_status status = cb_execute(comm, options, &listener, &result);
     cb_console_clear(&console);
-    if (speaks) {
-        status = report(cb_options_tree(options), result, status);
-    }
+    const int exit_status = speaks ? report(cb_options_tree(options), result, status) : (int)status;
     cb_result_destroy(&result);
-    return status;
+    return exit_status;
 }
 
 /* For a process that has not started MPI. */
-static cb_status act_alone(const cb_request *request) {
+static int act_alone(const cb_request *request) {
     switch (request->action) {
     case CB_ACTION_COMMAND:
         return run_command(MPI_COMM_NULL, true, request->options, (cb_listener){0});
@@ -86,11 +106,11 @@ static cb_status act_alone(const cb_request *request) {
         printf("critbatch %s\n", cb_version());
         break;
     }
-    return finish_output();
+    return (int)finish_output();
 }
 
 /* The lowest rank whose command line is at fault speaks, and all leave with its status. */
-static cb_status act_together(const cb_request *request, cb_status parsed, cb_listener listener) {
+static int act_together(const cb_request *request, cb_status parsed, cb_listener listener) {
     int rank = 0;
     int ranks = 1;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -101,11 +121,11 @@ static cb_status act_together(const cb_request *request, cb_status parsed, cb_li
     if (refuser == rank) {
         cb_say("error: ", cb_request_message(request));
     } else if (refuser == ranks) {
-        status = (int)run_command(MPI_COMM_WORLD, rank == 0, request->options, listener);
+        status = run_command(MPI_COMM_WORLD, rank == 0, request->options, listener);
     }
     MPI_Bcast(&status, 1, MPI_INT, refuser % ranks, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
-    return (cb_status)status;
+    return status;
 }
 
 int main(int argc, char **argv) {
@@ -116,19 +136,20 @@ int main(int argc, char **argv) {
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", false);
 
     cb_request request;
-    cb_status status = cb_parse_request(argc, (const char **)argv, &request);
+    const cb_status parsed = cb_parse_request(argc, (const char **)argv, &request);
+    int status = (int)parsed;
 
     /* A refusal goes through MPI too where a launcher would kill rank 0 before it has spoken. */
-    if (status != CB_OK ? cb_has_mpi_launcher() : cb_options_use_ranks(request.options)) {
+    if (parsed != CB_OK ? cb_has_mpi_launcher() : cb_options_use_ranks(request.options)) {
         const cb_listener listener = {.stop_signal = cb_catch_stop_signals()};
         cb_start_mpi(&argc, &argv);
-        status = act_together(&request, status, listener);
+        status = act_together(&request, parsed, listener);
         MPI_Finalize();
-    } else if (cb_is_first_task() && status == CB_OK) {
+    } else if (cb_is_first_task() && parsed == CB_OK) {
         status = act_alone(&request);
     } else if (cb_is_first_task()) {
         cb_say("error: ", cb_request_message(&request));
     }
     cb_options_destroy(&request.options);
-    return (int)status;
+    return status;
 }

@@ -207,15 +207,21 @@ static cb_status plan_from_archives(cb_session *session, cb_pool *pool) {
                               cb_get_real(cb_get(result, "plan"), "batch"),
                               cb_get_real(cb_get(result, "data"), "rows"));
     }
-    if (options->plan.sbatch_path == NULL || context->rank != 0) {
-        return CB_OK;
-    }
-    return cb_write_job_script(context, options->plan.sbatch_path, options->force, result);
+    return CB_OK;
+}
+
+static cb_status write_job(cb_session *session) {
+    cb_context *context = session->context;
+    const char *path = session->options->plan.sbatch_path;
+    const cb_status status = cb_agree(
+        context, context->rank == 0 ? cb_write_job_script(context, path, session->result) : CB_OK);
+    return status == CB_ERROR_MACHINE ? cb_session_fail_unsaved(session, status) : status;
 }
 
 cb_status cb_command_plan(cb_session *session) {
     cb_pool pool = {0};
     const cb_status status = plan_from_archives(session, &pool);
     cb_pool_release(&pool);
-    return cb_agree(session->context, status);
+    CB_TRY(cb_agree(session->context, status));
+    return session->options->plan.sbatch_path != NULL ? write_job(session) : CB_OK;
 }

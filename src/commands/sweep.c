@@ -57,7 +57,9 @@ static void conclude_sweep(cb_experiment *experiment, cb_sweep *sweep) {
     cb_warn_of_points(experiment, sweep, CB_OUTCOME_UNREACHED);
     cb_warn_of_fit(experiment, sweep->goal.target);
     cb_fit_knee(sweep, (double)cb_most_batch(experiment->problem));
-    cb_warn_of_knee(experiment->context, sweep);
+    if (experiment->options->batches.count != 1) { /* as in an array's task, which wants no fit */
+        cb_warn_of_knee(experiment->context, sweep);
+    }
     cb_warn_of_large_knee(experiment, sweep);
 }
 

@@ -219,7 +219,12 @@ static const char *fit_points(const cb_sweep *sweep, double most_batch, cb_knee 
         from = usable(sweep, false);
     }
     if (from.count < FEWEST_BATCHES) {
-        advise_more_batches(&from, most_batch, message);
+        if (sweep->point_count == 1 && cb_get(sweep->node, "table") == NULL) {
+            cb_text_append(message, FIT_MESSAGE_SIZE,
+                           "one batch gives no fit; `critbatch plan` merges it with others");
+        } else {
+            advise_more_batches(&from, most_batch, message);
+        }
         return "too_few_batches";
     }
     const model fit = best_model(&from);

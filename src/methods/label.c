@@ -224,3 +224,7 @@ cb_status cb_parse_method(cb_context *context, const char *text, cb_method *meth
     cb_pool_release(&pool);
     return status;
 }
+
+const char *cb_label_in(const cb_node *item) {
+    return cb_has_text(item, "method", "") ? CB_DEFAULT_METHOD : cb_get_text(item, "method");
+}

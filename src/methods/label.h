@@ -28,4 +28,7 @@ bool cb_label_grows(const char *label);
 /* Whether the field that `text` starts with, up to its =, may be a range of doublings. */
 bool cb_field_takes_range(const char *text);
 
+/* The label of a run, a sweep or a timing. An archive from before there were methods has none. */
+const char *cb_label_in(const cb_node *item);
+
 #endif

@@ -2,7 +2,9 @@ target_sources(critbatch_core PRIVATE
   command.c
   conflicts.c
   methods.c
+  repeat.c
   settle.c
+  study.c
   table.c
   unknown.c
   values.c

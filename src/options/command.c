@@ -5,8 +5,8 @@
 #include <string.h>
 
 const char *cb_command_name(cb_command command) {
-    static const char *const names[CB_COMMANDS] = {"stats", "run",  "predict", "sweep",
-                                                   "scale", "plan", "show"};
+    static const char *const names[CB_COMMANDS] = {"stats", "run",   "predict", "sweep", "scale",
+                                                   "plan",  "study", "show",    "list",  "diff"};
     return names[command];
 }
 

@@ -11,7 +11,10 @@ typedef enum cb_command {
     CB_COMMAND_SWEEP,
     CB_COMMAND_SCALE,
     CB_COMMAND_PLAN,
+    CB_COMMAND_STUDY,
     CB_COMMAND_SHOW,
+    CB_COMMAND_LIST,
+    CB_COMMAND_DIFF,
     CB_COMMANDS
 } cb_command;
 
@@ -29,7 +32,7 @@ cb_command_names cb_name_commands(unsigned commands);
 
 /* The others only read archives. */
 static inline bool cb_takes_data(cb_command command) {
-    return command != CB_COMMAND_PLAN && command != CB_COMMAND_SHOW;
+    return command < CB_COMMAND_PLAN || command == CB_COMMAND_STUDY;
 }
 
 #endif

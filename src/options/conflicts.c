@@ -1,9 +1,16 @@
 #include "options/conflicts.h"
 
 #include "data/generator_spec.h"
+#include "options/study.h"
 
 static const char *conflict_in_sources(const cb_options *options) {
     const size_t sources = options->data.sources.count;
+    if (options->command == CB_COMMAND_LIST) {
+        return NULL;
+    }
+    if (options->command == CB_COMMAND_DIFF && sources != 2) {
+        return "diff compares two archives: critbatch diff A B";
+    }
     if (!cb_takes_data(options->command) && sources == 0) {
         return "no ARCHIVE was given: name a file that -o has written";
     }
@@ -55,6 +62,14 @@ static const char *conflict_in_goal(const cb_options *options) {
     return NULL;
 }
 
+static bool considers_some_ranks(const cb_plan_options *plan) {
+    bool found = plan->max_ranks == 0 || plan->considered_ranks.count == 0;
+    for (size_t i = 0; i < plan->considered_ranks.count; i++) {
+        found |= plan->considered_ranks.items[i] <= plan->max_ranks;
+    }
+    return found;
+}
+
 static const char *conflict_in(const cb_options *options) {
     if (options->targets.count > 1 &&
         (options->command == CB_COMMAND_RUN || options->alphas.count > 0)) {
@@ -65,6 +80,9 @@ static const char *conflict_in(const cb_options *options) {
     }
     if (options->plan.message_bytes > 0 && options->plan.row_seconds == 0) {
         return "--message-bytes is part of a step's cost by hand, so it needs --row-seconds";
+    }
+    if (!considers_some_ranks(&options->plan)) {
+        return "every count of --consider-ranks is above --max-ranks";
     }
     if (options->targets.count == 0 && cb_asks_for_alpha(options->alphas, CB_ALPHA_BEST)) {
         return "--alpha best needs a --target to be best for";
@@ -123,7 +141,7 @@ static const char *conflict_in_method(const cb_options *options, const cb_method
     return NULL;
 }
 
-cb_status cb_check_conflicts(cb_context *context, const cb_options *options) {
+static cb_status check_command(cb_context *context, const cb_options *options) {
     const char *conflict = conflict_in_sources(options);
     conflict = conflict != NULL ? conflict : conflict_in_goal(options);
     conflict = conflict != NULL ? conflict : conflict_in(options);
@@ -137,6 +155,27 @@ cb_status cb_check_conflicts(cb_context *context, const cb_options *options) {
         }
     }
     return CB_OK;
+}
+
+cb_status cb_check_conflicts(cb_context *context, const cb_options *options) {
+    if (options->command != CB_COMMAND_STUDY) {
+        return check_command(context, options);
+    }
+    if (options->output == NULL) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "a study needs a folder for its three archives: add -o DIR");
+    }
+    if (options->plan.sbatch_path != NULL && options->data.arrays.given) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--sbatch: the data is in a program's memory, so no job can read it");
+    }
+    cb_study study;
+    cb_status status = cb_split_study(context, options, &study);
+    for (cb_study_part i = 0; status == CB_OK && i < CB_STUDY_PARTS; i++) {
+        status = check_command(context, &study.parts[i]);
+    }
+    cb_release_study(&study);
+    return status;
 }
 
 cb_status cb_check_batches_fit(cb_context *context, const cb_options *options, int64_t rows) {

@@ -39,7 +39,7 @@ typedef struct cb_plan_options {
 /* Every default that does not depend on the data is filled in. */
 struct cb_options {
     cb_command command;
-    cb_data_options data; /* for `plan` and `show`, the sources are the archives */
+    cb_data_options data; /* where it takes no data, the sources are the archives */
 
     cb_methods methods;      /* for `plan`, none unless some were named */
     cb_integers batches;     /* in the order given, without repeats; none for the default */
@@ -62,10 +62,12 @@ struct cb_options {
     double time_limit; /* seconds; INFINITY for none */
     double checkpoint_every;
     bool predict;
+    bool predicted;
     bool race;
     bool weights;
     bool noise_scale;
     bool json;
+    bool shows_command;
     bool force;
     bool resume;
 

@@ -129,3 +129,18 @@ cb_status cb_settle_options(cb_context *context, cb_options *options) {
     }
     return CB_OK;
 }
+
+void cb_start_options(cb_options *options, cb_command command) {
+    *options = (cb_options){.command = command,
+                            .given = cb_tree_new(CB_OBJECT),
+                            .ignored = cb_tree_new(CB_OBJECT),
+                            .tags = cb_tree_new(CB_OBJECT)};
+}
+
+void cb_release_options(cb_options *options) {
+    cb_tree_free(&options->record);
+    cb_tree_free(&options->given);
+    cb_tree_free(&options->ignored);
+    cb_tree_free(&options->tags);
+    cb_pool_release(&options->pool);
+}

@@ -5,6 +5,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+
+const cb_node *cb_as_given(const cb_node *recorded, const char *key) {
+    const cb_node *defaults = cb_get(recorded, "defaults");
+    for (size_t i = 0; i < cb_count(defaults) && defaults->kind == CB_TEXTS; i++) {
+        if (strcmp(defaults->texts[i], key) == 0) {
+            return NULL;
+        }
+    }
+    return cb_get(recorded, key);
+}
 
 void cb_append_value(char *text, size_t size, const cb_node *value) {
     if (value->kind == CB_INT) {
@@ -26,8 +37,8 @@ void cb_append_value(char *text, size_t size, const cb_node *value) {
     }
 }
 
-bool cb_write_path(FILE *stream, const char *head, int head_length, const char *path,
-                   const char *directory) {
+static bool write_path(FILE *stream, const char *head, int head_length, const char *path,
+                       const char *directory) {
     const bool is_relative = *path != '/' && *directory != '\0';
     char *word = NULL;
     if (asprintf(&word, "%.*s%s%s%s", head_length, head, is_relative ? directory : "",
@@ -39,11 +50,27 @@ bool cb_write_path(FILE *stream, const char *head, int head_length, const char *
     return true;
 }
 
+bool cb_write_sources(FILE *stream, const char *before, const cb_node *sources, bool is_generator,
+                      const char *directory) {
+    static const char field[] = "spectrum=";
+    bool written = true;
+    for (size_t i = 0; i < cb_count(sources) && sources->kind == CB_TEXTS; i++) {
+        const char *source = sources->texts[i];
+        const char *found = is_generator ? strstr(source, field) : NULL;
+        const char *path = found != NULL ? found + strlen(field) : source;
+        /* A comma would end the generator's field. */
+        const bool stays = is_generator && (found == NULL || strchr(directory, ',') != NULL);
+        fputs(before, stream);
+        written &= write_path(stream, source, (int)(path - source), path, stays ? "" : directory);
+    }
+    return written;
+}
+
 static bool write_word(FILE *stream, const char *before, const cb_option *option, const char *text,
                        const char *directory) {
     const bool is_path = option->kind == CB_VALUE_FILE || option->kind == CB_VALUE_FILES;
     fprintf(stream, "%s--%s=", before, option->name);
-    return cb_write_path(stream, "", 0, text, is_path ? directory : "");
+    return write_path(stream, "", 0, text, is_path ? directory : "");
 }
 
 bool cb_write_option(FILE *stream, const char *before, const cb_option *option,

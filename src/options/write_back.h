@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* A setting as the user gave it, where `recorded` has it as it took effect. */
+const cb_node *cb_as_given(const cb_node *recorded, const char *key);
+
 /* Adds a recorded value to `text` as a user would type it, with the items of a list parted by
  * commas. Numbers read back exactly. */
 void cb_append_value(char *text, size_t size, const cb_node *value);
@@ -16,9 +19,8 @@ void cb_append_value(char *text, size_t size, const cb_node *value);
 bool cb_write_option(FILE *stream, const char *before, const cb_option *option,
                      const cb_node *record, const char *directory);
 
-/* Writes `head` and then `path` as one shell word, with a relative path made to start from
- * `directory`. False if memory is short. */
-bool cb_write_path(FILE *stream, const char *head, int head_length, const char *path,
-                   const char *directory);
+/* The same for a command's operands: files, or a generator, which may have a path in a field. */
+bool cb_write_sources(FILE *stream, const char *before, const cb_node *sources, bool is_generator,
+                      const char *directory);
 
 #endif

@@ -3,4 +3,5 @@ target_sources(critbatch_core PRIVATE
   record.c
   run.c
   step_sizes.c
+  summary.c
   sweep.c)

@@ -1,6 +1,8 @@
 /* Fits the cost model by non-negative least squares. */
 #include "scaling/cost_model.h"
 
+#include "methods/label.h"
+
 #include <lapacke.h>
 #include <math.h>
 

@@ -1,5 +1,7 @@
 #include "scaling/cost_model.h"
 
+#include "methods/label.h"
+
 #include <math.h>
 #include <string.h>
 

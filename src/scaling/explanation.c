@@ -36,20 +36,20 @@ static cb_phrase slurm_time(double seconds) {
 static void put_slurm_terms(cb_node *plan) {
     const cb_placement placement = cb_get_placement(plan);
     const cb_phrase limit = slurm_time(cb_job_seconds(plan));
-    cb_phrase memory;
-    snprintf(memory.text, sizeof memory.text, "%.0fM",
-             64 * ceil(1.25 * cb_get_real(plan, "memory_per_rank") / 0x1p26));
+    const double mebibytes = 64 * ceil(1.25 * cb_get_real(plan, "memory_per_rank") / 0x1p26);
+    /* For the node, since Slurm lets no --mem override a --mem-per-cpu. */
+    const cb_phrase memory = cb_phrase_of("%.0fM", mebibytes * (double)placement.ranks_per_node);
     prose words = {""};
     SAY(&words,
-        "--nodes=%" PRId64 " --ntasks=%" PRId64 " --ntasks-per-node=%" PRId64
-        " --mem-per-cpu=%s --time=%s",
+        "--nodes=%" PRId64 " --ntasks=%" PRId64 " --ntasks-per-node=%" PRId64 " --mem=%s --time=%s",
         placement.nodes, placement.ranks, placement.ranks_per_node, memory.text, limit.text);
 
     cb_node *slurm = cb_put_object(plan, "slurm");
     cb_put_int(slurm, "nodes", placement.nodes);
     cb_put_int(slurm, "ntasks", placement.ranks);
     cb_put_int(slurm, "ntasks_per_node", placement.ranks_per_node);
-    cb_put_text(slurm, "mem_per_cpu", memory.text);
+    cb_put_text(slurm, "mem", memory.text);
+    cb_put_text(slurm, "mem_per_cpu", cb_phrase_of("%.0fM", mebibytes).text);
     cb_put_text(slurm, "time", limit.text);
     cb_put_text(slurm, "options", words.text);
 }

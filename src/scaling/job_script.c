@@ -3,14 +3,19 @@
 #include "methods/label.h"
 #include "options/write_back.h"
 #include "scaling/recommendation.h"
+#include "session/outputs.h"
 #include "util/shell.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char NEW_WORD[] = "\n    ";
+static const char JOBS_FROM_PROGRAM[] = "../share/critbatch/jobs";
 
 void cb_copy_data_options(cb_node *options, const cb_node *source) {
     cb_put_copy(options, "sources", cb_get(source, "sources"));
@@ -35,26 +40,12 @@ static const cb_node *generator_of(const cb_node *result) {
     return cb_get(cb_get(result, "data"), "generator");
 }
 
-/* A file's name is a path, and a generator may have one in a field. */
-static bool write_source(FILE *file, const cb_node *result, const char *source,
-                         const char *directory) {
-    static const char field[] = "spectrum=";
-    const bool is_generator = cb_count(generator_of(result)) > 0;
-    const char *found = is_generator ? strstr(source, field) : NULL;
-    const char *path = found != NULL ? found + strlen(field) : source;
-    fputs(NEW_WORD, file);
-    return cb_write_path(file, source, (int)(path - source), path,
-                         is_generator && found == NULL ? "" : directory);
-}
-
 static bool write_data(FILE *file, const cb_node *result) {
     const cb_node *options = cb_get(result, "options");
-    const cb_node *sources = cb_get(options, "sources");
     const char *directory = cb_get_text(options, "data_directory");
-    bool written = fputs("data=(", file) >= 0;
-    for (size_t i = 0; i < cb_count(sources) && sources->kind == CB_TEXTS; i++) {
-        written &= write_source(file, result, sources->texts[i], directory);
-    }
+    fputs("data=(", file);
+    bool written = cb_write_sources(file, NEW_WORD, cb_get(options, "sources"),
+                                    cb_count(generator_of(result)) > 0, directory);
     for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
         if (cb_defines_problem(option)) {
             written &= cb_write_option(file, NEW_WORD, option, options, directory);
@@ -90,44 +81,63 @@ static bool write_plan(FILE *file, const cb_node *result, const cb_method *metho
     return written;
 }
 
+/* The job scripts that were built or installed with this program, unless others are named. */
+static void write_jobs_folder(FILE *file) {
+    const char *named = getenv("CRITBATCH_JOBS");
+    char program[PATH_MAX] = "";
+    char beside[PATH_MAX + sizeof JOBS_FROM_PROGRAM] = "";
+    if (realpath("/proc/self/exe", program) != NULL) {
+        cb_text_append(beside, sizeof beside, "%s/%s", dirname(program), JOBS_FROM_PROGRAM);
+    }
+    char *folder = realpath(named != NULL && *named != '\0' ? named : beside, NULL);
+    fputs("jobs=", file);
+    cb_write_shell_word(file, folder != NULL ? folder : "");
+    free(folder);
+}
+
 /* False if memory is short; the stream remembers its own failures. */
 static bool write_script(FILE *file, const cb_node *result, const cb_method *method) {
     const cb_node *plan = cb_get(result, "plan");
     const cb_node *slurm = cb_get(plan, "slurm");
-    fprintf(file,
-            "#!/bin/bash\n"
-            "# Written by critbatch plan. Submit it with sbatch, from any folder; its arguments\n"
-            "# go to critbatch run. CRITBATCH names the program, and CRITBATCH_LAUNCHER what\n"
-            "# starts the ranks.\n"
-            "#SBATCH --job-name=critbatch-plan\n"
-            "#SBATCH --nodes=%" PRId64 "\n"
-            "#SBATCH --ntasks=%" PRId64 "\n"
-            "#SBATCH --ntasks-per-node=%" PRId64 "\n"
-            "#SBATCH --mem-per-cpu=%s\n"
-            "#SBATCH --time=%s\n"
-            "#SBATCH --signal=B:USR1@60\n"
-            "#SBATCH --open-mode=append\n"
-            "set -eo pipefail\n\n",
-            cb_get_int(slurm, "nodes"), cb_get_int(slurm, "ntasks"),
-            cb_get_int(slurm, "ntasks_per_node"), cb_get_text(slurm, "mem_per_cpu"),
-            cb_get_text(slurm, "time"));
+    fprintf(
+        file,
+        "#!/bin/bash\n"
+        "# Written by critbatch plan. Submit it with sbatch, from any folder; its arguments go\n"
+        "# to critbatch run. It hands over to run.sbatch, which reads site.sh and requeues.\n"
+        "#SBATCH --job-name=critbatch-plan\n"
+        "#SBATCH --nodes=%" PRId64 "\n"
+        "#SBATCH --ntasks=%" PRId64 "\n"
+        "#SBATCH --ntasks-per-node=%" PRId64 "\n"
+        "#SBATCH --mem=%s\n"
+        "#SBATCH --time=%s\n"
+        "#SBATCH --signal=B:USR1@60\n"
+        "#SBATCH --requeue\n"
+        "#SBATCH --open-mode=append\n\n",
+        cb_get_int(slurm, "nodes"), cb_get_int(slurm, "ntasks"),
+        cb_get_int(slurm, "ntasks_per_node"), cb_get_text(slurm, "mem"),
+        cb_get_text(slurm, "time"));
     const bool written = write_data(file, result) && write_plan(file, result, method);
-    fprintf(file,
-            "\n"
-            "# shellcheck source=/dev/null\n"
-            "[[ -z $CRITBATCH_SITE ]] || source \"$CRITBATCH_SITE\"\n"
-            "launcher=mpirun\n"
-            "[[ -z $SLURM_JOB_ID ]] || launcher='srun --mpi=pmix'\n"
-            "read -ra launch <<<\"${CRITBATCH_LAUNCHER:-$launcher}\"\n"
-            "exec \"${launch[@]}\" -n \"${SLURM_NTASKS:-%" PRId64 "}\" "
-            "\"${CRITBATCH:-critbatch}\" run \"${data[@]}\" \"${plan[@]}\" \\\n"
-            "    -o \"critbatch-run-${SLURM_JOB_ID:-$$}.h5\" --resume \"$@\"\n",
-            cb_get_int(plan, "ranks"));
+    fputs("\n# Where the job scripts were when this was written, or else beside the program.\n",
+          file);
+    write_jobs_folder(file);
+    fprintf(
+        file,
+        "\n"
+        "[[ -f $jobs/run.sbatch ]] ||\n"
+        "    jobs=$(dirname -- \"$(realpath -- \"$(type -P \"${CRITBATCH:-critbatch}\")\")\")/%s\n"
+        "script=${CRITBATCH_JOBS:-$jobs}/run.sbatch\n"
+        "if [[ ! -f $script ]]; then\n"
+        "    echo \"critbatch: error: cannot find $script; name its folder in CRITBATCH_JOBS\" "
+        ">&2\n"
+        "    exit 2\n"
+        "fi\n"
+        "CRITBATCH_RANKS=${CRITBATCH_RANKS:-%" PRId64 "} "
+        "exec bash \"$script\" \"${data[@]}\" \"${plan[@]}\" \"$@\"\n",
+        JOBS_FROM_PROGRAM, cb_get_int(plan, "ranks"));
     return written;
 }
 
-cb_status cb_write_job_script(cb_context *context, const char *path, bool replace,
-                              const cb_node *result) {
+cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result) {
     const char *spectrum = cb_get_text(generator_of(result), "spectrum");
     const char *directory = cb_get_text(cb_get(result, "options"), "data_directory");
     if (*spectrum != '\0' && *spectrum != '/' && strchr(directory, ',') != NULL) {
@@ -152,15 +162,14 @@ cb_status cb_write_job_script(cb_context *context, const char *path, bool replac
                        cb_phrase_count(cb_get_real(plan, "steps")).text,
                        cb_phrase_count(most_steps(&method)).text);
     }
-    FILE *file = fopen(path, replace ? "w" : "wx");
-    if (file == NULL) {
-        return errno == EEXIST
-                   ? cb_fail(context, CB_ERROR_INPUT, "%s exists; --force replaces it", path)
-                   : cb_fail(context, CB_ERROR_INPUT, "cannot write %s: %s", path, strerror(errno));
+    FILE *file = fopen(path, "we");
+    const bool failed = file == NULL || !write_script(file, result, &method) || ferror(file) != 0;
+    if (file != NULL && fclose(file) == 0 && !failed) {
+        return CB_OK;
     }
-    const bool failed = !write_script(file, result, &method) || ferror(file) != 0;
-    if (fclose(file) != 0 || failed) {
-        return cb_fail(context, CB_ERROR_MACHINE, "cannot write %s: %s", path, strerror(errno));
+    cb_explain(context, "cannot write %s: %s", path, strerror(errno));
+    if (file != NULL) {
+        cb_remove_file(path); /* a part of a script would block the next try */
     }
-    return CB_OK;
+    return CB_ERROR_MACHINE;
 }

@@ -11,9 +11,8 @@ void cb_copy_data_options(cb_node *options, const cb_node *source);
  */
 bool cb_has_job(const cb_node *result);
 
-/* Writes the job of a result that has one, and a `plan`. An existing file is refused unless
- * `replace`. */
-cb_status cb_write_job_script(cb_context *context, const char *path, bool replace,
-                              const cb_node *result);
+/* Writes the job of a result that has one, and a `plan`, to a path that cb_check_job_path allowed.
+ */
+cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "archive/archive.h"
 #include "experiment/knee.h"
+#include "methods/label.h"
 #include "records/step_sizes.h"
 #include "scaling/job_script.h"
 #include "scaling/runs_table.h"

@@ -86,10 +86,6 @@ cb_status cb_list_rank_counts(cb_context *context, const cb_plan_options *option
     if (named.count == 0) {
         offer_usual_counts(&list, cluster, sweeps);
     }
-    if (list.count == 0 && list.least == 1) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "every count of --consider-ranks is above --max-ranks %" PRId64, list.most);
-    }
     if (list.count == 0) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "%s leaves no rank count: the data did not fit on fewer than %" PRId64

@@ -1,5 +1,6 @@
 #include "scaling/scale_summary.h"
 
+#include "methods/label.h"
 #include "records/record.h"
 
 #include <limits.h>

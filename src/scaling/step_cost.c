@@ -1,5 +1,6 @@
 #include "scaling/step_cost.h"
 
+#include "methods/label.h"
 #include "scaling/scale_summary.h"
 
 #include <inttypes.h>

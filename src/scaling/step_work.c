@@ -28,10 +28,6 @@ cb_step_work cb_labelled_work(const char *label) {
                                                                             : &cb_plain_sgd);
 }
 
-const char *cb_label_in(const cb_node *item) {
-    return cb_has_text(item, "method", "") ? CB_DEFAULT_METHOD : cb_get_text(item, "method");
-}
-
 bool cb_is_like_work(cb_step_work first, cb_step_work second) {
     return first.rule == second.rule && first.directions == second.directions &&
            first.averages == second.averages && first.delays == second.delays &&

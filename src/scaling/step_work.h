@@ -21,9 +21,6 @@ cb_step_work cb_step_work_of(const cb_method *method);
  * colon, or else for a plain step. */
 cb_step_work cb_labelled_work(const char *label);
 
-/* The label of a timing or a sweep. An archive from before there were methods has none. */
-const char *cb_label_in(const cb_node *item);
-
 /* Whether the two differ in their workers at most. */
 bool cb_is_like_work(cb_step_work first, cb_step_work second);
 

@@ -7,11 +7,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-cb_status cb_choose_timed_ranks(cb_timing_grid *grid, cb_session *session) {
-    const int64_t launched = session->context->ranks;
-    grid->methods = session->options->methods;
-    grid->is_simulated = cb_has_text(cb_get(session->result, "machine"), "timings", "simulated");
-    grid->rank_counts = session->options->rank_counts;
+static cb_status choose_ranks(cb_timing_grid *grid, cb_context *context, const cb_options *options,
+                              bool resumed) {
+    const int64_t launched = context->ranks;
+    grid->methods = options->methods;
+    grid->rank_counts = options->rank_counts;
     if (grid->rank_counts.count == 0) {
         size_t count = 0;
         for (int64_t ranks = 1; ranks < launched; ranks *= 2) {
@@ -19,18 +19,26 @@ cb_status cb_choose_timed_ranks(cb_timing_grid *grid, cb_session *session) {
         }
         grid->default_ranks[count++] = launched;
         grid->rank_counts = (cb_integers){grid->default_ranks, count};
-        cb_put_ints(cb_get(session->result, "options"), "ranks", grid->default_ranks, count,
-                    "the rank counts");
     }
     for (size_t i = 0; i < grid->rank_counts.count; i++) {
         const int64_t ranks = grid->rank_counts.items[i];
         grid->most_ranks = ranks > grid->most_ranks ? ranks : grid->most_ranks;
     }
-    if (grid->most_ranks > launched && !session->resumed) {
-        return cb_fail(session->context, CB_ERROR_INPUT,
+    if (grid->most_ranks > launched && !resumed) {
+        return cb_fail(context, CB_ERROR_INPUT,
                        "--ranks asks for %" PRId64 " ranks, but the program was started on %" PRId64
                        "; start it with mpirun -n %" PRId64 " or in a job of as many tasks",
                        grid->most_ranks, launched, grid->most_ranks);
+    }
+    return CB_OK;
+}
+
+cb_status cb_choose_timed_ranks(cb_timing_grid *grid, cb_session *session) {
+    grid->is_simulated = cb_has_text(cb_get(session->result, "machine"), "timings", "simulated");
+    CB_TRY(choose_ranks(grid, session->context, session->options, session->resumed));
+    if (session->options->rank_counts.count == 0) {
+        cb_put_ints(cb_get(session->result, "options"), "ranks", grid->rank_counts.items,
+                    grid->rank_counts.count, "the rank counts");
     }
     return CB_OK;
 }
@@ -171,6 +179,22 @@ cb_status cb_note_left_out(const cb_timing_grid *grid, cb_context *context) {
                        "nothing is left to time; give another --method, --ranks or --batch");
     }
     return CB_OK;
+}
+
+cb_status cb_check_timed_grid(cb_context *context, const cb_options *options) {
+    static const int64_t any_batch = CB_MOST_BATCH;
+    const bool batches_given = options->batches.count > 0;
+    cb_timing_grid grid = {.batches =
+                               batches_given ? options->batches : (cb_integers){&any_batch, 1},
+                           .batches_given = batches_given,
+                           .rows = INFINITY};
+    CB_TRY(choose_ranks(&grid, context, options, false));
+    /* The command itself will tell of what it leaves out. */
+    const cb_listener listener = context->journal->listener;
+    context->journal->listener.notice = NULL;
+    const cb_status status = cb_note_left_out(&grid, context);
+    context->journal->listener = listener;
+    return status;
 }
 
 static bool next_of_method(const cb_timing_grid *grid, const cb_node *scale, int64_t ranks,

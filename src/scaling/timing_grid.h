@@ -32,6 +32,9 @@ typedef struct cb_timing_task {
     double done;           /* the share of this rank count's points that come before them */
 } cb_timing_task;
 
+/* Refuses what a new scale would of its ranks, methods and batches. It needs no data. */
+cb_status cb_check_timed_grid(cb_context *context, const cb_options *options);
+
 /* Both record their choice in the result's options. */
 cb_status cb_choose_timed_ranks(cb_timing_grid *grid, cb_session *session);
 void cb_choose_timed_batches(cb_timing_grid *grid, cb_session *session, const cb_node *data);

@@ -2,10 +2,12 @@
 
 #include "base/collective.h"
 #include "base/memory.h"
+#include "revision.h"
 #include "util/numbers.h"
 
 #include <cblas.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,6 +74,20 @@ static void describe_libraries(const cb_context *context, cb_node *machine) {
     cb_put_text(machine, "blas", "CBLAS");
 #endif
     cb_put_text(machine, "version", CB_VERSION);
+    cb_put_text(machine, "revision", CB_REVISION[0] != '\0' ? CB_REVISION : NULL);
+}
+
+static void describe_cpu(cb_node *machine) {
+    char line[256];
+    char name[sizeof line] = "";
+    FILE *facts = fopen("/proc/cpuinfo", "re");
+    while (facts != NULL && name[0] == '\0' && fgets(line, sizeof line, facts) != NULL) {
+        (void)sscanf(line, "model name : %255[^\n]", name);
+    }
+    if (facts != NULL) {
+        fclose(facts);
+    }
+    cb_put_text(machine, "cpu", name[0] != '\0' ? name : NULL);
 }
 
 static const char *kind_of_timings(bool crowded) {
@@ -108,6 +124,7 @@ cb_status cb_describe_machine(cb_context *context, cb_node *machine) {
     const node_view node = look_at_node(context);
     cb_put_int(machine, "ranks", context->ranks);
     CB_TRY(describe_hosts(context, node.leads, machine));
+    describe_cpu(machine);
     cb_put_null(machine, "kernel");
     describe_libraries(context, machine);
     cb_put_text(machine, "slurm_job_id", getenv("SLURM_JOB_ID"));

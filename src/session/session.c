@@ -1,49 +1,21 @@
 #include "session/session.h"
 
 #include "base/collective.h"
+#include "session/attempts.h"
 #include "session/machine.h"
+#include "session/outputs.h"
 #include "session/resume.h"
 #include "session/same_experiment.h"
 
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_among(const char *path, cb_names inputs) {
-    struct stat output;
-    if (path == NULL || stat(path, &output) != 0) {
-        return false;
-    }
-    for (size_t i = 0; i < inputs.count; i++) {
-        struct stat input;
-        if (stat(inputs.items[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static cb_status protect_inputs(cb_context *context, const cb_options *options) {
-    const char *outputs[] = {options->output, options->plan.sbatch_path};
-    for (size_t i = 0; i < CB_LENGTH(outputs); i++) {
-        if (is_among(outputs[i], options->data.sources) ||
-            is_among(outputs[i], options->data.y_files) ||
-            is_among(outputs[i], options->data.test.files) ||
-            is_among(outputs[i], options->data.test.y_files)) {
-            return cb_fail(context, CB_ERROR_INPUT,
-                           "%s already exists and is an input of this command, so not even --force "
-                           "replaces it. Choose another output",
-                           outputs[i]);
-        }
-    }
-    return CB_OK;
-}
 
 /* Rank 0's part of opening: the lock comes first, so that what is read cannot change. */
 static cb_status claim_output(cb_session *session) {
     const cb_options *options = session->options;
-    CB_TRY(protect_inputs(session->context, options));
+    CB_TRY(cb_protect_inputs(session->context, options));
+    CB_TRY(cb_check_job_path(session->context, options,
+                             (cb_names){&options->output, options->output != NULL}));
     if (options->output == NULL) {
         return CB_OK;
     }
@@ -56,6 +28,14 @@ static cb_status claim_output(cb_session *session) {
     return cb_check_resumed_options(session->context, options, session->result);
 }
 
+cb_status cb_try_output(cb_context *context, const cb_options *options) {
+    cb_session trial = {.context = context, .options = options};
+    const cb_status status = claim_output(&trial);
+    cb_archive_release(&trial.writer);
+    cb_tree_free(&trial.result);
+    return status;
+}
+
 static cb_status describe_command(cb_session *session) {
     const cb_options *options = session->options;
     cb_node *result = session->result;
@@ -66,6 +46,7 @@ static cb_status describe_command(cb_session *session) {
                options->tags);
     cb_put_list(result, "warnings");
     CB_TRY(cb_describe_machine(session->context, cb_put_object(result, "machine")));
+    cb_begin_attempt(result);
     if (session->resumed) {
         cb_renew_options(options, cb_get(result, "options"));
     } else {
@@ -77,6 +58,7 @@ static cb_status describe_command(cb_session *session) {
 cb_status cb_session_open(cb_context *context, const cb_options *options, cb_session *session) {
     *session = (cb_session){.context = context,
                             .options = options,
+                            .opened_at = cb_clock(),
                             .stop_at = cb_clock() + options->time_limit,
                             .checkpoint_at = INFINITY};
     CB_TRY(cb_agree(context, context->rank == 0 ? claim_output(session) : CB_OK));
@@ -88,6 +70,7 @@ cb_status cb_session_open(cb_context *context, const cb_options *options, cb_ses
     }
     if (session->resumed) {
         cb_warn_again(context, cb_get(session->result, "warnings"));
+        cb_keep_earlier_attempt(session->result);
     } else {
         session->result = cb_tree_new(CB_OBJECT);
     }
@@ -148,18 +131,27 @@ cb_status cb_session_check_result(cb_session *session) {
     return CB_OK;
 }
 
+static cb_status bring_up_to_date(cb_session *session) {
+    const cb_node *warnings = session->context->journal->warnings;
+    if (warnings != NULL) {
+        cb_put_copy(session->result, "warnings", warnings);
+    }
+    cb_update_attempt(session->result, cb_clock() - session->opened_at);
+    return cb_session_check_result(session);
+}
+
 static cb_status commit(cb_session *session) {
     cb_context *context = session->context;
-    if (context->journal->warnings != NULL) {
-        cb_put_copy(session->result, "warnings", context->journal->warnings);
-    }
-    CB_TRY(cb_session_check_result(session));
+    CB_TRY(bring_up_to_date(session));
     if (session->options->output == NULL) {
         return CB_OK;
     }
     /* A plan from a table of training runs has sweeps and no data. */
     const bool writes = session->writer != NULL && (cb_get(session->result, "data") != NULL ||
                                                     cb_get(session->result, "sweeps") != NULL);
+    for (; writes && session->outdated.count > 0; session->outdated.count--) {
+        cb_remove_file(session->outdated.items[session->outdated.count - 1]);
+    }
     CB_TRY(cb_agree(context,
                     writes ? cb_archive_commit(context, session->writer, session->result) : CB_OK));
     session->checkpoint_at = cb_clock() + session->options->checkpoint_every;
@@ -205,15 +197,27 @@ cb_status cb_session_checkpoint(cb_session *session) {
     return due == COMMIT ? commit(session) : CB_OK;
 }
 
-static cb_status commit_outcome(cb_session *session, cb_status status) {
+static cb_status conclude(cb_session *session, cb_status status) {
     cb_put_text(session->result, "status", status == CB_OK ? "complete" : "stopped");
     if (status == CB_OK) {
         cb_remove(session->result, "resume");
     } else {
         cb_session_state(session);
     }
-    CB_TRY(commit(session));
+    return bring_up_to_date(session);
+}
+
+cb_status cb_session_fail_unsaved(cb_session *session, cb_status status) {
+    CB_TRY(conclude(session, CB_OK));
+    session->is_unsaved = true;
     return status;
+}
+
+static cb_status commit_outcome(cb_session *session, cb_status status) {
+    CB_TRY(conclude(session, status));
+    const cb_status committed = commit(session);
+    session->is_unsaved = committed != CB_OK;
+    return session->is_unsaved ? committed : status;
 }
 
 cb_status cb_session_close(cb_session *session, cb_status status) {

@@ -12,21 +12,27 @@
 typedef struct cb_session {
     cb_context *context;
     const cb_options *options;
-    /* Starts with command, status, tags, warnings, machine and options. After --resume every rank
-     * has all that the archive held, with `machine` and `options` renewed. Only rank 0's is kept.
-     */
+    /* Starts with command, status, tags, warnings, machine, the dates and options. After --resume
+     * every rank has all that the archive held, with `machine` and `options` renewed and one more
+     * attempt. Only rank 0's is kept. */
     cb_node *result;
     bool resumed;
     bool already_complete; /* the archive was; once the data is checked there is nothing to do */
+    bool is_unsaved;       /* the result is whole, though a file could not be written */
+    cb_names outdated;     /* files that the first commit makes stale, and so removes */
 
     bool has_data;
     cb_archive_writer *writer; /* on rank 0, if there is an output */
+    double opened_at;
     double stop_at;
     double checkpoint_at;
 } cb_session;
 
 /* Collective. Claims the output, and takes up what it holds under --resume. */
 cb_status cb_session_open(cb_context *context, const cb_options *options, cb_session *session);
+
+/* Local. Refuses what cb_session_open would, and keeps no claim. */
+cb_status cb_try_output(cb_context *context, const cb_options *options);
 
 /* Collective. Records the `data` object of the loaded system, or refuses it if the resumed archive
  * is of other data. */
@@ -62,6 +68,10 @@ bool cb_session_wants_checkpoint(const cb_session *session);
 /* Collective. For a point from which the result and the state suffice to go on. Gives CB_STOPPED if
  * any rank was signalled or is out of time, and otherwise commits if the timer says so. */
 cb_status cb_session_checkpoint(cb_session *session);
+
+/* Collective. For a command whose result is complete, but which could not write a file of its own.
+ * Returns `status`. */
+cb_status cb_session_fail_unsaved(cb_session *session, cb_status status);
 
 /* Collective. Returns `status`, or the failure of the last commit. */
 cb_status cb_session_close(cb_session *session, cb_status status);

@@ -9,9 +9,7 @@
 static const char KEY[] = "workers";
 
 static cb_status fix_workers(cb_session *session, int64_t *workers) {
-    const int64_t ranks = session->context->ranks;
-    const int64_t groups = session->options->groups;
-    *workers = cb_fewest_workers(ranks, groups > 0 && groups <= ranks ? groups : 1);
+    *workers = cb_default_workers(session->context->ranks, session->options->groups);
     cb_node *state = cb_session_state(session);
     if (!session->resumed) {
         cb_put_int(state, KEY, *workers);

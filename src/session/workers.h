@@ -11,6 +11,11 @@ static inline int64_t cb_fewest_workers(int64_t ranks, int64_t groups) {
     return ranks % groups == 0 ? smallest : smallest * (smallest + 1);
 }
 
+/* Local. Those of a method that names none, under the option --groups. */
+static inline int64_t cb_default_workers(int64_t ranks, int64_t groups) {
+    return cb_fewest_workers(ranks, groups > 0 && groups <= ranks ? groups : 1);
+}
+
 /* Collective. Copies the session's methods to `methods`, with the workers filled in and in the
  * labels: the ranks of a group, as they were at the first try. */
 cb_status cb_fill_in_workers(cb_session *session, cb_method *methods);

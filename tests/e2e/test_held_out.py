@@ -233,4 +233,4 @@ def test_held_out_files_are_inputs_and_part_of_the_problem(tmp_path):
     run = ["run", *data, "--steps=3", "--batch=2", "-o", tmp_path / "run.h5", "--resume"]
     call(*run, "--groups=2", ranks=3)
     write_npy(data[-1], TEST_Y[::-1])
-    assert "test-checksum" in refusal(*run)
+    assert "test_checksum" in refusal(*run)

@@ -70,9 +70,10 @@ def test_several_methods_reach_run_and_sweep_and_a_study_times_and_compares_them
     ("script", "arguments", "complaint"),
     [
         ("run", [], "no DATA"),
-        ("run", [SMALL, "--max-ranks=2"], "--max-ranks is not an option"),
+        ("run", [SMALL, "--max-ranks=2"], "run does not take --max-ranks"),
         ("study", [SMALL, "--batch"], "--batch needs a value"),
-        ("study", [SMALL, "--center=no"], "--center takes no value"),
+        ("study", [SMALL, "--center=no"], "the option takes none"),
+        ("study", [SMALL, "--deadline", "10"], "needs a unit"),
         ("study", [SMALL, "-o", "/dev/null/study"], "cannot make the folder"),
         ("sweep-array", [SMALL, "--batch=1,$(id)"], "'$(id)' is not a whole number"),
         ("sweep-array", [SMALL, "--batch=0..4"], "'0' is not a whole number"),
@@ -83,6 +84,76 @@ def test_bad_arguments_are_refused_before_any_work(tmp_path, script, arguments, 
     done = shell(JOBS / f"{script}.sbatch", *arguments, cwd=tmp_path, status=2)
     assert complaint in done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_value_is_never_taken_for_the_scripts_own_option(tmp_path):
+    (tmp_path / "x.csv").write_text("-old,a,y\n1,2,3\n2,1,5\n4,4,1\n")
+    words = ["x.csv", "--drop-columns", "-old", "--y-column", "y", "--steps=2", "-o", "run.h5"]
+    shell(JOBS / "run.sbatch", *words, cwd=tmp_path)
+    assert result("show", tmp_path / "run.h5")["data"]["column_names"] == ["a"]
+
+
+def test_a_stopped_script_says_how_to_go_on_from_the_archive_that_it_named(tmp_path):
+    words = [JOBS / "run.sbatch", SMALL, "--batch=4", "--steps=1e6", "--repeats=1"]
+    advice = shell(*words, "--time-limit=0s", cwd=tmp_path, status=75).stderr.splitlines()[-1]
+    shell(*words, *advice.partition("run it again with")[2].split(), cwd=tmp_path)
+    (archive,) = tmp_path.iterdir()
+    assert len(result("show", archive)["attempts"]) == 2
+
+
+def test_a_task_of_a_sweep_does_not_advise_more_batches(tmp_path):
+    done = shell(JOBS / "sweep-array.sbatch", SMALL, "--target=0.3", "-o", tmp_path)
+    assert "warning" not in done.stderr and "--batch" not in done.stdout
+
+
+def test_a_list_of_systems_is_read_as_people_save_it_and_one_bad_system_stops_no_other(tmp_path):
+    np.save(tmp_path / "my $(touch made) rows.npy", np.random.default_rng(0).normal(size=(50, 3)))
+    lines = ["\ufeff# systems", "absent.npy", "", "'my $(touch made) rows.npy' --y-column -1 "]
+    (tmp_path / "systems").write_bytes("\r\n".join(lines).encode())
+    words = ["systems", "--batch=4", "--center", "-o", "all"]
+    done = shell(JOBS / "study-array.sbatch", *words, cwd=tmp_path, status=2)
+    assert done.stderr.count("error:") == 1
+    found = result("list", "all", "--tag=system=2", cwd=tmp_path)["archives"]
+    assert [(entry["columns"], entry["status"]) for entry in found] == [(2, "complete")] * 3
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (f"{SMALL}\n\nit's.npy\n".encode(), "line 3: a quote is not closed"),
+        (b"--center\n", "line 1: there is no DATA"),
+        (f"{SMALL} -o here\n".encode(), "line 1: -o"),
+        (b"# none\n", "lists no systems"),
+        (SMALL.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_bad_list_of_systems_is_refused_before_any_work(tmp_path, text, complaint):
+    (tmp_path / "systems").write_bytes(text)
+    assert complaint in shell(JOBS / "study-array.sbatch", "systems", cwd=tmp_path, status=2).stderr
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("needed", "offered", "launcher"),
+    [
+        ("pmix", "none cray_shasta pmi2 pmix", "srun --mpi=pmix"),
+        ("pmix", "none cray_shasta pmi2", "mpirun"),
+        ("pmi2", "none cray_shasta pmi2 pmix", "srun --mpi=pmi2"),
+    ],
+)
+def test_the_launcher_is_one_that_slurm_offers(tmp_path, needed, offered, launcher):
+    mocks = {
+        "srun": f'printf "\\t%s\\n" {offered} >&2',
+        "mpirun": "true",
+        "critbatch": f'"{PROGRAM}" "$@" | sed "s/--mpi=[a-z0-9_]*/--mpi={needed}/"',
+    }
+    for name, script in mocks.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    job = {"SLURM_JOB_ID": 1, "SLURM_NTASKS": 4, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = shell(JOBS / "run.sbatch", SMALL, env=job | {"CRITBATCH": "", "CRITBATCH_LAUNCHER": ""})
+    assert f"critbatch: {launcher} -n 4 " in done.stderr
 
 
 def test_the_site_file_names_the_program(tmp_path):

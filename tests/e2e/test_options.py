@@ -196,7 +196,7 @@ def completions(*words):
 
 
 def test_completion():
-    assert completions("s") == ["stats", "sweep", "scale", "show"]
+    assert completions("s") == ["stats", "sweep", "scale", "study", "show"]
     assert completions("run", "--sampling", "") == ["iid", "stratified", "row-norm", "shuffle"]
     assert completions("run", "--metric", "=", "e") == ["error"]
     assert completions("run", "--steps", "") == []

@@ -1,10 +1,8 @@
 """What a release wrote, printed and offered still holds. tests/releases/record keeps a release."""
 
-import gzip
 import json
 import re
 import shlex
-import shutil
 
 import pytest
 
@@ -12,9 +10,9 @@ import critbatch
 from critbatch.report.command import main as report
 from support.archives import archived, assert_agree, assert_same_tree, leaves
 from support.program import BUILD, ROOT, call, result, warnings_of
+from support.releases import RELEASES, unpack
 from support.scripts import shell
 
-RELEASES = ROOT / "tests" / "releases"
 FOLDERS = sorted(path.parent for path in RELEASES.glob("*/options.txt"))
 LIBRARY = BUILD / "lib" / "libcritbatch.so"
 STOPPED = 75
@@ -27,13 +25,6 @@ def each_record(pattern="*"):
     paths = sorted(RELEASES.glob(f"*/{pattern}.json"))
     assert paths
     return pytest.mark.parametrize("record", paths, ids=lambda p: f"{p.parent.name}-{p.stem}")
-
-
-def unpack(release, folder):
-    """The folder in which the release worked, as it left it."""
-    shutil.copytree(RELEASES / "data", folder, dirs_exist_ok=True)
-    for packed in release.glob("*.h5.gz"):
-        (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
 
 
 @pytest.fixture

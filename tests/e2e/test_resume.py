@@ -122,7 +122,7 @@ def test_it_goes_on_from_where_it_was(tmp_path):
     line = [*ENDLESS, "-o", tmp_path / "a.h5", "--resume", "--time-limit", "0s"]
     steps = []
     for _ in range(3):
-        assert "Repeat the command" in call(*line, status=75).stderr
+        assert f"--resume, and -o still naming {tmp_path}/a.h5" in call(*line, status=75).stderr
         steps.append(last_step(tmp_path / "a.h5"))
     assert steps == [1, 2, 3]
 

@@ -1,5 +1,6 @@
 """The job scripts, submitted to a real Slurm."""
 
+import re
 import shutil
 
 import h5py
@@ -62,6 +63,8 @@ def test_a_signalled_job_is_requeued_and_completed(slurm, tmp_path, launcher, un
     assert shown["status"] == "complete"
     assert shown["machine"]["ranks"] == 2
     assert str(shown["machine"]["slurm_job_id"]) == str(job.number)
+    tries = [(each["slurm_job_id"], each["hosts"]) for each in shown["attempts"]]
+    assert tries == [(str(job.number), ["n1", "n2"])] * 2
     for key in ("step", "error", "loss"):
         assert shown["runs"][0][key] == unbroken[key]
 
@@ -145,6 +148,23 @@ def test_an_array_task_requeues_itself_alone(slurm, tmp_path):
     slurm.call("scancel", "--batch", "--signal=USR1", f"{job.number}_1")
     job.wait_for(lambda: restarts()["1"] == "1")
     assert restarts()["0"] == "0"
+
+
+def test_each_task_of_an_array_has_its_own_default_archive(slurm, tmp_path):
+    job = slurm.submit(tmp_path, "--array=0-2", JOBS / "run.sbatch", SMALL, "--batch=4")
+    job.finish()
+    names = [f"critbatch-run-{job.number}_{task}.h5" for task in range(3)]
+    assert [status_of(tmp_path / name) for name in names] == ["complete"] * 3
+
+
+@pytest.mark.parametrize(
+    ("own", "inherited"), [("--mem=900M", "CPU"), ("--mem-per-cpu=900M", "NODE")]
+)
+def test_memory_that_a_job_inherits_from_an_allocation_is_dropped(slurm, tmp_path, own, inherited):
+    words = [own, JOBS / "run.sbatch", "gaussian:rows=1e8,columns=8"]
+    job = slurm.submit(tmp_path, *words, **{f"SLURM_MEM_PER_{inherited}": "4000"})
+    job.finish(status=1)
+    assert re.search(r"and 9\d\d MB of the Slurm job's memory", job.output())
 
 
 @each_launcher

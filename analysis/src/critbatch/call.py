@@ -6,7 +6,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -52,28 +52,22 @@ class Call:
         self._has_converted = False
         self._operands, self._options = hand_over(*self._given, self._store, converts=False)
 
-    def on_ranks(
-        self,
-        command: str,
-        ranks: Ranks,
-        withheld: Collection[str] = (),
-        output: Path | None = None,
-        file: str = "",
-    ) -> Part:
-        """A command on the data. A file that the program refuses is converted, if it says so."""
-        size, counts = _launch_size(ranks)
-        while True:
-            if "sbatch" in withheld and self._options.get("sbatch") and self._store.has_written:
-                raise Error(NO_JOB)
-            options = {key: value for key, value in self._options.items() if key not in withheld}
-            options |= given({"output": output, "ranks": counts if command == "scale" else None})
-            try:
-                return self._execute(command, self._operands, options, size, file)
-            except Error as error:
-                if self._has_converted or not CONVERT_COMMAND.search(str(error)):
-                    raise
-            self._has_converted = True
-            self._operands, self._options = hand_over(*self._given, self._store, converts=True)
+    def on_ranks(self, command: str, ranks: Ranks) -> Part:
+        file = f"{command}.h5"
+        path = os.fspath(self._options.get("output", self._folder / file))
+        return self._part(file, path, self._on_data(command, ranks, path))
+
+    def study(self, ranks: Ranks) -> list[Part]:
+        """Its archives, up to the one in which it stopped."""
+        folder = os.fspath(self._options.get("output", self._folder))
+        self._on_data("study", ranks, folder)
+        parts: list[Part] = []
+        for file in ("sweep.h5", "scale.h5", "plan.h5"):
+            path = os.path.join(folder, file)
+            if parts and not (parts[-1].archive.finished and os.path.exists(path)):
+                break
+            parts.append(self._part(file, path, ask(self.program, "show", "--json", "--", path)))
+        return parts
 
     def plan(self, sources: Sequence[Result | AnyPath], options: Options) -> Part:
         operands: list[str] = []
@@ -88,29 +82,34 @@ class Call:
                 Path(operands[-1]).write_bytes(part.content)
         if is_temporary and options.get("sbatch"):
             raise Error(NO_JOB)
-        part = self._execute("plan", operands, given(options), 1, "")
-        return replace(part, has_temporary_data=is_temporary)
+        options = given(options)
+        path = os.fspath(options.get("output", self._folder / "plan.h5"))
+        printed = self._launch("plan", operands, options | {"output": path}, 1)
+        return replace(self._part("plan.h5", path, printed), has_temporary_data=is_temporary)
 
-    def check_plan(self, options: Options) -> None:
-        """The program checks the options before it misses the archive."""
-        try:
-            self.plan([self._folder / "no-archive-yet"], options | {"sbatch": None})
-        except Error as error:
-            if "no-archive-yet" not in str(error):
-                raise
+    def _on_data(self, command: str, ranks: Ranks, output: str) -> str:
+        """A file that the program refuses is converted, if it says so."""
+        size, counts = _launch_size(ranks)
+        while True:
+            if command == "study" and self._options.get("sbatch") and self._store.has_written:
+                raise Error(NO_JOB)
+            options = self._options | {"output": output, "ranks": counts}
+            try:
+                return self._launch(command, self._operands, options, size)
+            except Error as error:
+                if self._has_converted or not CONVERT_COMMAND.search(str(error)):
+                    raise
+            self._has_converted = True
+            self._operands, self._options = hand_over(*self._given, self._store, converts=True)
 
-    def _execute(
-        self, command: str, operands: list[str], options: Options, ranks: int, file: str
-    ) -> Part:
-        file = file or f"{command}.h5"
-        path = os.fspath(options.get("output", self._folder / file))
-        arguments = [command, *arguments_of(options | {"output": path, "json": True})]
-        printed = launch(
-            self.program, [*arguments, "--", *operands], ranks, self._folder, self._console
-        )
+    def _launch(self, command: str, operands: list[str], options: Options, ranks: int) -> str:
+        arguments = [command, *arguments_of(options | {"json": True}), "--", *operands]
+        return launch(self.program, arguments, ranks, self._folder, self._console)
+
+    def _part(self, file: str, path: str, printed: str) -> Part:
         (archive,) = read_archives([path])
         if not archive.finished:
-            warn(f"{command} stopped early, so its figures are not complete")
+            warn(f"{archive.command} stopped early, so its figures are not complete")
         return Part(
             file=file,
             content=Path(path).read_bytes(),

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from critbatch.archive import AnyPath
 from critbatch.call import Data, Ranks, calling
 from critbatch.errors import Error
 from critbatch.options import Options
-from critbatch.program import options_taken
 from critbatch.result import Result
 
 
@@ -80,28 +78,8 @@ def study(
     It takes the keywords of all three, but `steps`, `repeats`, `target` and `metric` go to the
     sweep alone, and `output` is a folder. The result holds the three archives and the plan's JSON.
     """
-    folder = Path(output) if output else None
-    first = "predict" if predicted else "sweep"
-    with calling(X, y, options) as call:
-        taken = {name: options_taken(call.program, name) for name in (first, "scale", "plan")}
-        plan_only = taken["plan"] - taken[first]
-        for_plan = {key: options[key] for key in options.keys() & (plan_only | {"tag", "force"})}
-        call.check_plan(for_plan)
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-            for_plan |= {"output": folder / "plan.h5"}
-            for_plan |= {"force": True} if options.get("resume") else {}
-        # The first command refuses what none of them takes.
-        withheld = {
-            first: plan_only,
-            "scale": (options.keys() - taken["scale"]) | {"steps", "repeats"},
-        }
-        parts = []
-        for name, file in ((first, "sweep.h5"), ("scale", "scale.h5")):
-            parts.append(call.on_ranks(name, ranks, withheld[name], folder and folder / file, file))
-            if not parts[-1].archive.finished:
-                return Result(parts, is_study=True)
-        return Result([*parts, call.plan([Result(parts)], for_plan)], is_study=True)
+    with calling(X, y, options | {"predicted": predicted, "output": output}) as call:
+        return Result(call.study(ranks), is_study=True)
 
 
 def _command(name: str, X: Data, y: Data, ranks: int, options: Options) -> Result:

@@ -18,7 +18,7 @@ NOTICE, WARNING, ERROR, MORE = "critbatch: ", "critbatch: warning: ", "critbatch
 
 
 class Console:
-    """For the commands of one call, which give each warning once between them."""
+    """For the commands of one call. One that is tried again gives no warning twice."""
 
     def __init__(self, hidden: str) -> None:
         self.error = ""  # the message of the last command's failure

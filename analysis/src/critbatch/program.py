@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -48,12 +47,6 @@ def ask(program: Path, *arguments: str) -> str:
     if done.returncode not in (0, STOPPED):
         raise Error(done.stderr.decode(errors="replace").strip(), MACHINE_FAILED)
     return done.stdout.decode(errors="replace")
-
-
-def options_taken(program: Path, command: str) -> set[str]:
-    """As keywords. They are read from its help, so that the program's table stays the only one."""
-    names = re.findall(r"(?m)^ {1,6}(?:-[a-z], )?--([a-z-]+)", ask(program, command, "--help"))
-    return {name.replace("-", "_") for name in names}
 
 
 def launch(

@@ -95,3 +95,10 @@ cb_phrase cb_phrase_rows_seen(const cb_node *item, const char *key, double steps
     return cb_phrase_many(isnan(rows) ? (steps < 1 ? 1 : steps) * cb_node_real(item, "batch")
                                       : rows);
 }
+
+cb_phrase cb_cell_date(const cb_node *item, const char *key) {
+    const char *time = cb_node_text(item, key);
+    return strlen(time) > strlen("YYYY-MM-DDTHH:MM")
+               ? cb_phrase_of("%.10s %.5s", time, time + strlen("YYYY-MM-DDT"))
+               : cb_phrase_of("no date");
+}

@@ -31,6 +31,9 @@ cb_phrase cb_metric_words(const cb_node *object);
 /* "an excess loss of 0.01", or "a test accuracy of 0.8". */
 cb_phrase cb_goal_words(const cb_node *sweep);
 
+/* "2026-03-01 14:05" for an ISO 8601 time, and "no date" where there is none. */
+cb_phrase cb_cell_date(const cb_node *item, const char *key);
+
 bool cb_has_word(const cb_node *node, const char *key, const char *word);
 
 /* The rows under `key`. An archive from before that key has only the steps. */

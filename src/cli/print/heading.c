@@ -91,15 +91,32 @@ static void print_test(const cb_node *data) {
                      count > 0 ? "from " : "held out from the data", text_at(sources, 0), line);
 }
 
-static void print_machine(const cb_node *machine) {
+static cb_phrase job_of(const cb_node *item) {
+    const char *job = cb_node_text(item, "slurm_job_id");
+    return cb_phrase_of("%s%s", *job != '\0' ? ", Slurm job " : "", job);
+}
+
+static void print_attempts(const cb_node *attempts) {
+    for (size_t i = 0; i < cb_node_count(attempts, ""); i++) {
+        const cb_node *attempt = cb_node_child(attempts, i);
+        const cb_phrase seconds = cb_cell_seconds(attempt, "seconds");
+        cb_print_hanging(i == 0 ? "Tries" : "", INDENT, "%s%s: %s%s%s on %s%s",
+                         cb_cell_date(attempt, "started").text,
+                         cb_has_word(attempt, "started", "") ? "" : " UTC", seconds.text,
+                         seconds.text[0] != '\0' ? ", " : "",
+                         cb_phrase_counted(cb_node_real(attempt, "ranks"), "rank").text,
+                         cb_phrase_counted((double)cb_node_count(attempt, "hosts"), "node").text,
+                         job_of(attempt).text);
+    }
+}
+
+static void print_machine(const cb_node *machine, bool was_resumed) {
     char line[LINE_SIZE] = "";
     if (cb_node_text(machine, "kernel")[0] != '\0') {
         cb_text_append(line, sizeof line, ", %s kernel", cb_node_text(machine, "kernel"));
     }
-    if (cb_node_text(machine, "slurm_job_id")[0] != '\0') {
-        cb_text_append(line, sizeof line, ", Slurm job %s", cb_node_text(machine, "slurm_job_id"));
-    }
-    cb_print_hanging("Machine", INDENT, "%s on %s%s%s",
+    cb_text_append(line, sizeof line, "%s", job_of(machine).text);
+    cb_print_hanging("Machine", INDENT, "%s%s on %s%s%s", was_resumed ? "in the last try, " : "",
                      cb_phrase_counted(cb_node_real(machine, "ranks"), "rank").text,
                      cb_phrase_counted(cb_node_real(machine, "nodes"), "node").text, line,
                      cb_has_word(machine, "timings", "simulated") ? "; the times are simulated"
@@ -120,7 +137,12 @@ void cb_print_heading(const cb_node *result) {
         cb_print_hanging("Ridge", INDENT, "%g", cb_node_real(result, "options/ridge"));
     }
     if (!cb_has_word(result, "command", "plan")) {
-        print_machine(cb_node_find(result, "machine"));
+        print_machine(cb_node_find(result, "machine"), cb_node_count(result, "attempts") > 1);
+    }
+    if (cb_node_count(result, "attempts") > 1) {
+        print_attempts(cb_node_find(result, "attempts"));
+    } else if (!cb_has_word(result, "created", "") && !cb_has_word(result, "options/output", "")) {
+        cb_print_hanging("Date", INDENT, "%s UTC", cb_cell_date(result, "created").text);
     }
     const cb_node *tags = cb_node_find(result, "tags");
     for (size_t i = 0; i < cb_node_count(tags, "") && cb_node_kind(tags) == CB_OBJECT; i++) {

@@ -10,6 +10,8 @@ void cb_print_runs(const cb_node *result);
 void cb_print_sweeps(const cb_node *result);
 void cb_print_scale(const cb_node *result);
 void cb_print_plan(const cb_node *result);
+void cb_print_list(const cb_node *result);
+void cb_print_diff(const cb_node *result);
 
 /* A sweep's b_knee, in a paragraph. */
 void cb_print_fit(const cb_node *sweep, bool names_method);

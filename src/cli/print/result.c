@@ -3,7 +3,9 @@
 #include "cli/print/figures.h"
 #include "cli/print/parts.h"
 
-void cb_print_result(const cb_node *result) {
+#include <stdio.h>
+
+static void print_experiment(const cb_node *result) {
     cb_print_heading(result);
     if (cb_node_count(result, "plan") > 0) {
         cb_print_plan(result);
@@ -15,5 +17,17 @@ void cb_print_result(const cb_node *result) {
         cb_print_sweeps(result);
     } else {
         cb_print_runs(result);
+    }
+}
+
+void cb_print_result(const cb_node *result) {
+    if (cb_has_word(result, "command", "show")) {
+        puts(cb_node_text(result, "command_line"));
+    } else if (cb_has_word(result, "command", "list")) {
+        cb_print_list(result);
+    } else if (cb_has_word(result, "command", "diff")) {
+        cb_print_diff(result);
+    } else {
+        print_experiment(result);
     }
 }

@@ -1,0 +1,136 @@
+#include "options/repeat.h"
+
+#include "options/settle.h"
+#include "options/write_back.h"
+#include "util/shell.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool was_typed(const cb_node *recorded, const cb_option *option) {
+    const cb_node *words = cb_get(recorded, "arguments");
+    const cb_phrase flag = cb_phrase_of("--%s", option->name);
+    const size_t length = strlen(flag.text);
+    bool found = false;
+    for (size_t i = 0; i < cb_count(words) && words->kind == CB_TEXTS; i++) {
+        found |= strncmp(words->texts[i], flag.text, length) == 0 &&
+                 strcspn(words->texts[i], "=") == length;
+    }
+    return found;
+}
+
+/* `bare` has the defaults. One that was typed may still differ from them: a given --steps is run to
+ * its end, however hopeless the target. */
+static bool is_needed(const cb_options *bare, const cb_node *recorded, const cb_option *option,
+                      bool has_ranks) {
+    const cb_phrase key = cb_option_key(option);
+    const cb_node *value = cb_as_given(recorded, key.text);
+    if (!cb_takes(bare->command, option) || value == NULL) {
+        return false;
+    }
+    if (option->role == CB_ROLE_ENVIRONMENT) {
+        return was_typed(recorded, option) &&
+               (option->offset == offsetof(cb_options, kernel) ||
+                (option->offset == offsetof(cb_options, groups) && has_ranks));
+    }
+    return cb_get(bare->given, key.text) != NULL || was_typed(recorded, option) ||
+           !cb_tree_equal(value, cb_get(bare->record, key.text));
+}
+
+/* A local method that names no workers has one on each rank, and Adam amplifies the rounding by
+ * which rank counts differ. */
+static bool depends_on_ranks(const cb_node *recorded) {
+    const cb_node *methods = cb_get(recorded, "method");
+    bool found = false;
+    for (size_t i = 0; i < cb_count(methods) && methods->kind == CB_TEXTS; i++) {
+        const char *label = methods->texts[i];
+        found |= (strstr(label, "local=") != NULL && strstr(label, "workers=") == NULL) ||
+                 strstr(label, "adam") == label;
+    }
+    return found;
+}
+
+/* A launcher only where the ranks shape the result. Returns whether they do. */
+static bool write_program(FILE *stream, cb_command command, const cb_node *result) {
+    const cb_node *machine = cb_get(result, "machine");
+    if (*cb_get_text(machine, "launcher") != '\0') { /* of a simulated cluster */
+        fputs(cb_get_text(machine, "launcher"), stream);
+        return true;
+    }
+    const cb_node *first_try = cb_item(cb_get(result, "attempts"), 0);
+    const int64_t ranks = cb_get_int(first_try != NULL ? first_try : machine, "ranks");
+    const bool needs_ranks =
+        ranks > 1 && cb_takes_data(command) &&
+        (command == CB_COMMAND_SCALE || depends_on_ranks(cb_get(result, "options")));
+    if (needs_ranks) {
+        fprintf(stream, "mpirun -n %" PRId64 " ", ranks);
+    }
+    fprintf(stream, "critbatch %s", cb_command_name(command));
+    return needs_ranks;
+}
+
+static void write_tags(FILE *stream, const cb_node *tags) {
+    for (size_t i = 0; i < cb_count(tags) && tags->kind == CB_OBJECT; i++) {
+        fputs(" --tag ", stream);
+        cb_write_shell_word(stream, tags->children[i]->key);
+        fputc('=', stream);
+        cb_write_shell_word(stream, cb_get_text(tags, tags->children[i]->key));
+    }
+}
+
+/* The folder in which the command ran. Or the present one, if the data has moved there. */
+static const char *start_of_paths(const cb_node *recorded, const cb_node *sources) {
+    const char *directory = cb_get_text(recorded, "directory");
+    char path[2 * PATH_MAX] = "";
+    cb_text_append(path, sizeof path, "%s/%s", directory, sources->texts[0]);
+    return access(path, F_OK) != 0 && access(sources->texts[0], F_OK) == 0 &&
+                   *sources->texts[0] != '/'
+               ? "."
+               : directory;
+}
+
+static bool write_line(FILE *stream, const cb_options *bare, const cb_node *result,
+                       const cb_node *sources) {
+    const cb_node *recorded = cb_get(result, "options");
+    const char *directory = start_of_paths(recorded, sources);
+    const bool is_generator =
+        cb_takes_data(bare->command) && cb_count(cb_get(cb_get(result, "data"), "generator")) > 0;
+    const bool has_ranks = write_program(stream, bare->command, result);
+    bool written = cb_write_sources(stream, " ", sources, is_generator, directory);
+    for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
+        if (is_needed(bare, recorded, option, has_ranks)) {
+            written &= cb_write_option(stream, " ", option, recorded, directory);
+        }
+    }
+    write_tags(stream, cb_get(result, "tags"));
+    return written;
+}
+
+cb_status cb_write_repeat(cb_context *context, FILE *stream, const cb_node *result) {
+    const cb_command command = cb_command_called(cb_get_text(result, "command"));
+    if (command > CB_COMMAND_PLAN) {
+        return cb_fail(context, CB_ERROR_INPUT, "this version does not know its command");
+    }
+    const cb_node *recorded = cb_get(result, "options");
+    const cb_node *sources = cb_get(recorded, cb_takes_data(command) ? "sources" : "archives");
+    if (cb_count(sources) == 0 || sources->kind != CB_TEXTS) {
+        return cb_fail(context, CB_ERROR_INPUT, "its data came from a program's memory");
+    }
+    /* The default of --steps depends on whether these are given, whatever their values. */
+    cb_options bare;
+    cb_start_options(&bare, command);
+    static const char *const deciding[] = {"target", "alpha"};
+    for (size_t i = 0; i < CB_LENGTH(deciding); i++) {
+        if (cb_count(cb_get(recorded, deciding[i])) > 0) {
+            cb_put_null(bare.given, deciding[i]);
+        }
+    }
+    cb_status status = cb_settle_options(context, &bare);
+    if (status == CB_OK && !write_line(stream, &bare, result, sources)) {
+        status = cb_fail(context, CB_ERROR_MACHINE, "out of memory");
+    }
+    cb_release_options(&bare);
+    return status;
+}
