@@ -15,6 +15,10 @@ NAMES = {
     "test-loss": "test loss",
     "test-accuracy": "test accuracy",
 }
+MEANINGS = {
+    "loss": "Excess loss is the training loss above the least that is possible.",
+    "error": "The error is the squared distance of the weights from the exact solution.",
+}
 
 
 def metric_name(metric: str) -> str:

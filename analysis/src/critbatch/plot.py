@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,16 +12,15 @@ from typing import Any, Literal, TypeVar
 import matplotlib
 import matplotlib.style
 import numpy as np
-from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from critbatch import words
+from critbatch.lettering import FONT, Footnotes, fitted, place_log_ticks, width_of
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, with grey for their faint yellow.
 BLUE, RED, GREEN, PURPLE, ORANGE, SKY, BLACK, SILVER = COLOURS = (
@@ -50,7 +48,7 @@ CHOSEN: dict[str, Any] = {
 WIDTH, AXES_HEIGHT = 5.4, 2.9
 LEFT, RIGHT, TOP, BELOW = 0.85, 0.2, 0.3, 0.55
 PANEL, PANEL_GAP = 3.6, 0.25
-LEGEND_ROW, LEGEND_LETTER, LEGEND_HANDLE = 0.19, 0.072, 0.5
+LEGEND_ROW, LEGEND_HANDLE, NAME_GAP = 0.19, 0.45, 0.12
 DOTS_PER_INCH = 180
 
 Property = Any  # whatever Matplotlib takes as a property of a line
@@ -63,6 +61,7 @@ def house_style() -> Iterator[None]:
     """Figures are made and saved inside this. It sets the user's own matplotlibrc aside."""
     settings = {
         "text.parse_math": False,  # a $ in a name is a $
+        "font.family": FONT,
         "font.size": 10,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -76,9 +75,7 @@ def house_style() -> Iterator[None]:
         "legend.fontsize": 9,
         "legend.frameon": False,
     }
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        # A name in a script that the font lacks shows as boxes, and in full in the page's text.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with matplotlib.style.context(["default", settings]):
         yield
 
 
@@ -106,13 +103,22 @@ class Plot:
         self.axes = self.figure.add_axes((0, 0, 1, 1))  # the panel that is drawn in
         self.panels = [self.axes]
         self.legend_title = ""
+        self.leads = True  # false if a sibling is nearer to what the report's answer speaks of
+        self.footnotes = Footnotes()  # known once it is finished
         self._marks: list[tuple[Axes, float, str, Any]] = []
+        self._names: list[tuple[Axes, Any, float, str]] = []  # each with its point and direction
+        self._places: set[float] = set()
         self._headings: list[str] = []
         self._last_keys: dict[str, Line2D] = {}
         self._has_bar = False
         self._xlabel = ""
         self._scales: dict[str, Scale] = {}
         self.epoch: dict[str, float] = {}  # its rows, for "x" or "y" if that axis counts rows seen
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether its curves have at most one point each, all at one place along the axis."""
+        return len(self._places) < 2 and not self.axes.patches
 
     def frame(self, x: str, y: str, xscale: Scale = "log", yscale: Scale = "log") -> Plot:
         """Labels the axes. A `doubling` scale is logarithmic with ticks at powers of two."""
@@ -133,7 +139,7 @@ class Plot:
             self.axes.tick_params(labelleft=False)
             self.panels.append(self.axes)
         self.axes.set_xlabel(self._xlabel + note)
-        self._headings.append(words.shortened(words.printable(heading), 42))
+        self._headings.append(heading)
 
     def each_panel(self, items: Iterable[Item]) -> Iterator[Item]:
         """Goes back through the panels, with one item for each."""
@@ -142,7 +148,9 @@ class Plot:
             yield item
 
     def line(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Property) -> None:
-        self.axes.plot(self._shown("x", x), self._shown("y", y), label=_label(label), **style)
+        x, y = self._shown("x", x), self._shown("y", y)
+        self._places.update(x[np.isfinite(x + y)])
+        self.axes.plot(x, y, label=_label(label), **style)
 
     def points(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Property) -> None:
         self.line(x, y, label, **{"linestyle": "none", "marker": "o", "zorder": 3} | style)
@@ -172,30 +180,15 @@ class Plot:
         self, x: ArrayLike, y: ArrayLike, names: Sequence[str], first: Sequence[int] = ()
     ) -> None:
         """Names the points of a curve, on its right as one walks along it. A name that would touch
-        another is left out, but for those in `first`. Call it when all else is drawn."""
+        another is left out; those in `first` choose first. Call it when all else is drawn."""
         self.axes.get_xlim()  # settles the limits
         points = np.column_stack([self._shown("x", x), self._shown("y", y)])
         places = (self.axes.transScale + self.axes.transLimits).transform(points)
-        ahead = np.gradient(places, axis=0) if len(places) > 1 else np.ones_like(places)
-        angles = np.arctan2(-ahead[:, 0], ahead[:, 1])
-        taken: list[Any] = []
-        for i in [*first, *range(len(names))]:
-            side = np.array([math.cos(angles[i]), math.sin(angles[i])])
-            offset = side * (11 + 2.5 * len(names[i]), 13)  # in points
-            place = places[i] * (PANEL, AXES_HEIGHT) * 72 + offset
-            if np.isfinite(place).all() and all(
-                (abs(place - other) > (22, 9)).any() for other in taken
-            ):
-                taken.append(place)
-                self.axes.annotate(
-                    names[i],
-                    points[i],
-                    offset,
-                    textcoords="offset points",
-                    fontsize=8,
-                    ha="center",
-                    va="center",
-                )
+        ahead = np.gradient(places, axis=0) if len(places) > 1 else [(0, 1)]
+        for i in dict.fromkeys([*first, *range(len(names))]):
+            if np.isfinite([points[i], ahead[i]]).all():
+                angle = math.atan2(-ahead[i][0], ahead[i][1])
+                self._names.append((self.axes, points[i], angle, names[i]))
 
     def colour_bar(self, colours: ScalarMappable, labels: dict[float, str]) -> None:
         bar = self.figure.colorbar(colours, cax=self.axes.inset_axes((1.03, 0, 0.04, 1)))
@@ -205,13 +198,13 @@ class Plot:
 
     def mark(self, x: float, label: str, colour: Property = GREY) -> None:
         """A vertical line, named above the axes."""
-        if 0 < x < math.inf:
+        if x > 0 and self.can_show("x", x):
             self._marks.append((self.axes, x, label, colour))
             self.axes.axvline(x, color=colour, linestyle=":", linewidth=1.2, zorder=1.8)
 
     def level(self, y: float, label: str, **style: Property) -> None:
         """A horizontal line, named in the legend."""
-        if 0 < y < math.inf:
+        if y > 0 and self.can_show("y", y):
             plain: dict[str, Property] = {
                 "color": GREY,
                 "linestyle": ":",
@@ -232,10 +225,14 @@ class Plot:
             **style,
         )
 
+    def can_show(self, axis: str, value: float) -> bool:
+        return not np.isnan(self._shown(axis, value)[0])
+
     def finish(self) -> None:
         """Lays the figure out, once all is drawn."""
-        self._place_ticks()
+        self._settle_limits()
         self._lay_out()
+        self._draw_names()
         self._draw_epochs()
 
     def save(self, folder: Path) -> Path:
@@ -253,60 +250,97 @@ class Plot:
         least = -1e200 if self._scales[axis] == "linear" else 1e-200
         return np.where((array > least) & (array < 1e200), array, np.nan)
 
-    def _place_ticks(self) -> None:
+    def _settle_limits(self) -> None:
         first, last = self.axes.dataLim.intervalx
         if self._scales["x"] == "doubling" and first == last:
             self.axes.set_xlim(first / 1.9, first * 1.9)
-        for name, axis in (("x", self.axes.xaxis), ("y", self.axes.yaxis)):
-            if self._scales[name] != "linear":
-                _place_log_ticks(axis, doubling=self._scales[name] == "doubling")
+        self.axes.get_xlim()
+
+    def _place_ticks(self, name: str, inches: float = math.inf) -> None:
+        if self._scales[name] != "linear":
+            axis = self.axes.xaxis if name == "x" else self.axes.yaxis
+            place_log_ticks(axis, self._scales[name] == "doubling", inches)
 
     def _lay_out(self) -> None:
-        keys: dict[tuple[str, int], Any] = {}
-        for axes in self.panels:
-            handles, names = axes.get_legend_handles_labels()
-            # Panels share their keys, but within one a name may come twice.
-            keys |= {(name, names[:i].count(name)): handles[i] for i, name in enumerate(names)}
-        labels = [name for name, _ in keys] + list(self._last_keys)
-        count = len(self.panels)
+        count, first = len(self.panels), self.panels[0]
         width = WIDTH if count == 1 else LEFT + RIGHT + count * (PANEL + PANEL_GAP) - PANEL_GAP
-        widest = LEGEND_HANDLE + LEGEND_LETTER * max(map(len, labels), default=0)
-        rows = math.ceil(len(labels) / max(1, int((width - 0.2) / widest)))
-        legend = LEGEND_ROW * (rows + bool(self.legend_title and labels)) + 0.08
-        top = TOP + 0.16 * max(map(self._name_marks, self.panels)) + 0.25 * ("x" in self.epoch)
-        for axes, heading in zip(self.panels, self._headings, strict=False):
-            axes.set_title(heading, y=1 + (top - 0.08) / AXES_HEIGHT, pad=0, size=10, weight="bold")
-        height = top + 0.15 * bool(self._headings) + AXES_HEIGHT + BELOW + legend
-        self.figure.set_size_inches(width, height)
-        first = self.panels[0]
-        digits = max((len(label.get_text()) for label in first.get_yticklabels()), default=0)
-        labels_width = 0.17 + 0.085 * digits
+        self._place_ticks("y")
+        ticks = [width_of(label.get_text(), 10) for label in first.get_yticklabels()]
+        labels_width = 0.17 + max(ticks, default=0)
         left = max(LEFT, labels_width + 0.2)
         right = RIGHT + 0.6 * ("y" in self.epoch) + 0.8 * self._has_bar
         inner = (width - left - right + PANEL_GAP) / count - PANEL_GAP
+        self._place_ticks("x", inner)
+        legend = self._draw_legend(width)
+        marks = max(self._name_marks(axes, inner) for axes in self.panels)
+        top = TOP + 0.16 * marks + 0.25 * ("x" in self.epoch)
+        for axes, heading in zip(self.panels, self._headings, strict=False):
+            text = fitted(self.footnotes.spelt(heading), inner, 10, "bold")
+            axes.set_title(text, y=1 + (top - 0.08) / AXES_HEIGHT, pad=0, size=10, weight="bold")
+        height = top + 0.15 * bool(self._headings) + AXES_HEIGHT + BELOW + legend
+        self.figure.set_size_inches(width, height)
         for place, axes in enumerate(self.panels):
             start = left + place * (inner + PANEL_GAP)
             axes.set_position(
                 (start / width, (BELOW + legend) / height, inner / width, AXES_HEIGHT / height)
             )
+            axes.set_xlabel(fitted(self.footnotes.spelt(axes.get_xlabel()), inner + PANEL_GAP, 10))
             axes.xaxis.set_label_coords(0.5, -0.28 / AXES_HEIGHT)
         first.yaxis.set_label_coords(-labels_width / inner, 0.5)
-        if labels:
-            self.figure.legend(
-                [*keys.values(), *self._last_keys.values()],
-                labels,
-                loc="upper center",
-                bbox_to_anchor=(0.52, legend / height),
-                ncols=math.ceil(len(labels) / rows),
-                title=_label(self.legend_title),
-                title_fontsize=9,
-                borderaxespad=0,
-                borderpad=0,
-                columnspacing=1.2,
-                handlelength=1.8,
-                handletextpad=0.5,
-                labelspacing=0.4,
-            )
+
+    def _draw_legend(self, width: float) -> float:
+        """At the foot of the figure. Returns its height."""
+        keys: dict[tuple[str, int], Any] = {}
+        for axes in self.panels:
+            handles, names = axes.get_legend_handles_labels()
+            # Panels share their keys, but within one a name may come twice.
+            keys |= {(name, names[:i].count(name)): handles[i] for i, name in enumerate(names)}
+        keys |= {(name, 0): handle for name, handle in self._last_keys.items()}
+        if not keys:
+            return 0.08
+        room = width - 0.2
+        labels = [fitted(self.footnotes.spelt(name), room - LEGEND_HANDLE) for name, _ in keys]
+        widths = np.array([LEGEND_HANDLE + width_of(label) for label in labels])
+        columns = max(
+            count
+            for count in range(1, len(labels) + 1)
+            if count == 1 or sum(map(np.max, np.array_split(widths, count))) <= room
+        )
+        rows = math.ceil(len(labels) / columns)
+        height = LEGEND_ROW * (rows + bool(self.legend_title)) + 0.08
+        self.figure.legend(
+            keys.values(),
+            labels,
+            loc="upper center",
+            bbox_to_anchor=(width / 2, height),
+            bbox_transform=self.figure.dpi_scale_trans,
+            ncols=columns,
+            title=fitted(self.footnotes.spelt(self.legend_title), room) or None,
+            title_fontsize=9,
+            borderaxespad=0,
+            borderpad=0,
+            columnspacing=1.2,
+            handlelength=1.8,
+            handletextpad=0.5,
+            labelspacing=0.4,
+        )
+        return height
+
+    def _draw_names(self) -> None:
+        """Each on its own side of its point, or else on the other, where there is room."""
+        taken: list[Bbox] = []
+        dpi = self.figure.dpi
+        for axes, point, angle, name in self._names:
+            half = np.array([width_of(name, 8) / 2 + 0.02, 0.07])
+            for side in (angle, angle + math.pi):
+                offset = np.array([math.cos(side), math.sin(side)]) * (half + 0.1)
+                centre = axes.transData.transform(point) + offset * dpi
+                box = Bbox([centre - half * dpi, centre + half * dpi])
+                if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                    taken.append(box)
+                    look: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
+                    axes.annotate(name, point, offset * 72, textcoords="offset points", **look)
+                    break
 
     def _draw_epochs(self) -> None:
         """A second scale, opposite the one that counts rows."""
@@ -319,18 +353,17 @@ class Plot:
             twin.minorticks_off()
             twin.spines["top" if name == "x" else "right"].set_visible(True)
             if scale == "log":
-                _place_log_ticks(twin.xaxis if name == "x" else twin.yaxis, doubling=False)
+                inches = self.axes.bbox.width / self.figure.dpi if name == "x" else math.inf
+                place_log_ticks(twin.xaxis if name == "x" else twin.yaxis, False, inches)
 
-    def _name_marks(self, axes: Axes) -> int:
+    def _name_marks(self, axes: Axes, width: float) -> int:
         """Stacks names that would collide. Returns the number of rows beyond the first."""
         ends: list[float] = []
         to_axes = axes.transScale + axes.transLimits
-        axes.get_xlim()  # settles the limits
-        width = PANEL if self._headings else WIDTH - LEFT - RIGHT - 0.8 * self._has_bar
         own = [mark[1:] for mark in self._marks if mark[0] is axes]
         for x, label, colour in sorted(own, key=lambda mark: mark[0]):
-            half = LEGEND_LETTER * len(label) / width / 2
-            centre = min(max(float(to_axes.transform((x, 1))[0]), half - 0.05), 1.03 - half)
+            half = (width_of(label) + NAME_GAP) / width / 2
+            centre = min(max(float(to_axes.transform((x, 1))[0]), half - 0.03), 1.03 - half)
             row = next((i for i, end in enumerate(ends) if end < centre - half), len(ends))
             ends[row : row + 1] = [centre + half]
             axes.text(
@@ -348,29 +381,7 @@ class Plot:
 
 def _label(label: str) -> str | None:
     # Matplotlib hides a label that starts with an underscore.
-    text = words.shortened(words.printable(label), 60)
-    return (f" {text}" if text.startswith("_") else text) or None
-
-
-def _place_log_ticks(axis: Axis, doubling: bool) -> None:
-    """At most nine ticks, at round numbers however narrow the range, and in plain text."""
-    low, high = sorted(axis.get_view_interval())
-    base, multiples = (2, [(1,)]) if doubling else (10, [(1,), (1, 2, 5), (1, 1.5, 2, 3, 4, 5, 7)])
-    powers = range(math.floor(math.log(low, base)), math.ceil(math.log(high, base)) + 1)
-    stride = math.ceil(math.log(high / low, base) / (7 if high > 2000 and doubling else 9))
-    for each in multiples:
-        ticks = [m * float(base) ** p for p in powers if p % stride == 0 for m in each]
-        ticks = [tick for tick in ticks if low <= tick <= high]
-        if len(ticks) >= 3:
-            break
-    if doubling:
-        ticks = [tick for tick in ticks if tick >= 1]  # these axes count rows or ranks
-    if len(ticks) < (1 if doubling else 3):
-        even = ticker.MaxNLocator(
-            5, steps=[1, 2, 5, 10], integer=doubling, min_n_ticks=1
-        ).tick_values(low, high)
-        ticks = [tick for tick in even if low <= tick <= high]
-    axis.set_ticks(ticks, words.ticks(ticks))
+    return (f" {label}" if label.startswith("_") else label) or None
 
 
 def _write_png(figure: Figure, path: Path) -> None:

@@ -8,7 +8,7 @@ import io
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -92,11 +92,29 @@ class Result:
                 os.replace(Path(draft, "archive"), file)
         return path
 
-    def report(self, folder: AnyPath) -> Path:
-        """Writes what `critbatch-report` would, and returns the path of its page."""
+    def report(
+        self,
+        folder: AnyPath,
+        *others: Result,
+        against: str | None = None,
+        all_figures: bool = False,
+    ) -> Path:
+        """Writes what `critbatch-report` would, and returns the path of its page.
+
+        `others` join this result in the report. The keywords are the command's options.
+        """
         from critbatch.report.command import publish
 
-        publish(self._archives, Path(folder))
+        results = list(dict.fromkeys([self, *others]))
+        archives = [
+            # Results call their archives alike, so each gets its number.
+            replace(each, name=f"{number}/{each.name}", path=f"{number}/{each.name}")
+            if len(results) > 1
+            else each
+            for number, result in enumerate(results, start=1)
+            for each in result._archives
+        ]
+        publish(archives, Path(folder), against, all_figures)
         return Path(folder, "index.html")
 
     def __repr__(self) -> str:
@@ -109,7 +127,7 @@ class Result:
 
         system = systems_of(self._archives)[0]
         said = answer(system, series_of(system))
-        advice = [sentences for sentences, _ in said.advice] if system.plans() else []
+        advice = [sentences for sentences, _ in said.advice]
         findings = [] if self.json["command"] == "scale" else said.findings
         pieces = [f"<p>{html.escape(text)}</p>" for text in (*findings, *advice, *said.caveats)]
         if plot := self._main(self._plots()):
@@ -117,25 +135,21 @@ class Result:
             pieces.append(
                 f'<img src="data:image/png;base64,{png}" alt="{html.escape(plot.title)}">'
             )
+            if footnotes := str(plot.footnotes):
+                pieces.append(f"<p>{html.escape(footnotes)}</p>")
         tables = f"<summary>The program's tables</summary><pre>{html.escape(str(self))}</pre>"
         return "\n".join([*pieces, f"<details>{tables}</details>"])
 
     def _plots(self) -> dict[str, Plot]:
         from critbatch.plot import house_style
-        from critbatch.report.page import topics_of
         from critbatch.report.series import series_of
         from critbatch.report.systems import systems_of
+        from critbatch.report.topics import topics_of
 
         system = systems_of(self._archives)[0]
         with house_style():
             topics = topics_of(system, series_of(system))
-            plots = [plot for topic in topics.values() for plot in topic]
-        names = [plot.name for plot in plots]
-        uses = [names[: place + 1].count(name) for place, name in enumerate(names)]
-        return {
-            plot.name if use == 1 else f"{plot.name}-{use}": plot
-            for plot, use in zip(plots, uses, strict=True)
-        }
+        return {plot.name: plot for plots in topics.values() for plot in plots}
 
     def _main(self, plots: dict[str, Plot]) -> Plot | None:
         first = self._archives[0]

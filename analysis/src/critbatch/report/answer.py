@@ -14,7 +14,7 @@ from critbatch.metrics import ABSOLUTE, HELD_OUT, metric_name
 from critbatch.node import column
 from critbatch.report.series import Goal, Series, best_fit, goal_of, goals_of, methods_of
 from critbatch.report.systems import System, plan_origin, timing_caveat
-from critbatch.words import counted, counted_steps, fraction, listing, number, percent, steps, whole
+from critbatch.words import counted, counted_steps, listing, number, percent, steps, whole
 
 FAILURES = {
     "diverged": "diverged",
@@ -26,6 +26,10 @@ FIT_FAILURES = {
     "not_saturated": "no batch was large enough for the steps to level off",
     "flat": "the steps do not fall with the batch",
 }
+ARTICLE = (
+    "Yaroslav Bulatov's article “Critical batch-size and effective dimension in Ordinary Least "
+    "Squares”"
+)
 NOUNS = {"measured": "measurement", "predicted": "prediction", "estimated": "estimate"}
 WIDE = " For a system this wide, the steps may be off by about a factor of 2 either way."
 ROUGH_TIMINGS = ("noisy_timings", "poor_cost_fit")
@@ -35,36 +39,23 @@ WORST_MISFIT = 0.3  # for released plans, which have no such warnings
 @dataclass(frozen=True)
 class Answer:
     findings: list[str]  # paragraphs
-    advice: list[tuple[str, str]]  # sentences, and the options for sbatch if there is a plan
+    advice: list[tuple[str, str]]  # of each plan: its own sentences, and the options for sbatch
     caveats: list[str]
 
 
 def answer(system: System, series: list[Series]) -> Answer:
     tuned = main_fits(system, series)
     findings = [
-        " ".join([_by_formula(system), *_by_fit(system, tuned), *_own_predictions(tuned)]),
-        " ".join(_why(system, tuned, series)),
+        " ".join([*_by_fit(system, tuned), *_own_predictions(tuned)]),
         " ".join(_untuned(system, series) if not tuned else ()),
         " ".join(_best_methods(compared_methods(system, series))),
+        " ".join([_by_formula(system), *_why(system, tuned, series)]),
         _exact_scores(system),
     ]
-    plans = system.plans()
-    advice = [_plan(system, archive) for archive in plans] or [(_without_plan(system, tuned), "")]
+    advice = [_plan(system, archive) for archive in system.plans()]
     caveats = [caveat for archive in system.archives for caveat in _caveats(system, archive)]
-    caveats += _strays(system, series)
+    caveats += [*_rough_timings(system), *_strays(system, series)]
     return Answer([text for text in findings if text], advice, list(dict.fromkeys(caveats)))
-
-
-def overview(systems: list[System]) -> str:
-    """The opening of a report on several systems."""
-    opening = f"These archives describe {len(systems)} different systems, and nothing is pooled."
-    known = sorted((each.stats.number("b_c"), each.letter) for each in systems if each.stats)
-    if len(known) < 2 or number(known[0][0]) == number(known[-1][0]):
-        return opening
-    ends = [f"{number(b_c)} for {letter}" for b_c, letter in (known[0], known[-1])]
-    span = " to ".join(ends)
-    whose = "" if all(each.plain for each in systems) else " of plain SGD"
-    return f"{opening} By the article's formula, the critical batch{whose} runs from {span}."
 
 
 def main_goal(system: System, series: list[Series]) -> Goal | None:
@@ -76,6 +67,13 @@ def main_goal(system: System, series: list[Series]) -> Goal | None:
     if not tuned:
         return None
     return max(tuned, key=lambda s: (s.fit.has("b_knee"), not s.predicted, s.goal.tightness)).goal
+
+
+def goal_shown(system: System, series: list[Series]) -> Goal | None:
+    """What the first screen calls the target, whether or not alpha was tuned for it."""
+    planned = [goal_of(archive.root.child("plan")) for archive in system.plans()]
+    others = [main_goal(system, series), *(each.goal for each in series[-1:])]
+    return next(filter(None, [*planned, *others]), None)
 
 
 def fits_of(series: list[Series], method: str, goal: Goal | None) -> list[Series]:
@@ -115,7 +113,7 @@ def _by_formula(system: System) -> str:
     uniform = " under uniform sampling" if system.sampling == "row-norm" else ""
     whose = "" if system.plain else " of plain SGD"
     return (
-        f"By the article's formula, the critical batch{whose}{uniform} is "
+        f"{ARTICLE} gives a formula for the critical batch of one step{whose}{uniform}: "
         f"b_c = {number(system.stats.number('b_c'))}."
     )
 
@@ -130,6 +128,18 @@ def _exact_scores(system: System) -> str:
     return f"On the {rows}, the exact solution has {listing(scores)}." if scores else ""
 
 
+def fit_failure(series: Series) -> str:
+    return FIT_FAILURES.get(series.fit.text("fit_status"), "it is unfinished")
+
+
+def knee_interval(system: System, series: Series) -> str:
+    """In brackets, if there is one."""
+    low, high = series.fit.number("b_knee_low"), series.fit.number("b_knee_high")
+    is_bare = series.predicted or system.table  # without repeats
+    kind = "the fit alone allows" if is_bare else "95% interval"
+    return f" ({kind} {number(low)} to {number(high)})" if low < high else ""
+
+
 def _by_fit(system: System, tuned: list[Series]) -> Iterator[str]:
     for place, series in enumerate(tuned):
         who = f"the {NOUNS[series.how]}"
@@ -137,15 +147,11 @@ def _by_fit(system: System, tuned: list[Series]) -> Iterator[str]:
         opening = who.capitalize() if place else f"{task}, {who}"
         fit = series.fit
         if not fit.has("b_knee"):
-            reason = FIT_FAILURES.get(fit.text("fit_status"), "it is unfinished")
-            yield f"{opening} gives no critical batch: {reason}."
+            yield f"{opening} gives no critical batch: {fit_failure(series)}."
             continue
-        low, high = fit.number("b_knee_low"), fit.number("b_knee_high")
-        is_bare = series.predicted or system.table  # without repeats
-        kind = "the fit alone allows" if is_bare else "95% interval"
-        interval = f" ({kind} {number(low)} to {number(high)})" if low < high else ""
-        it = "it" if system.plain or place else "that method's critical batch"
-        it = "the critical batch" if system.table else it
+        interval = knee_interval(system, series)
+        whose = "the" if system.plain or system.table else "that method's"
+        it = "it" if place else f"{whose} critical batch"
         yield f"{opening} puts {it} at b_knee = {number(fit.number('b_knee'))}{interval}."
         if fit.text("fit_status") == "too_few_steps":
             yield "That figure is rough, since large batches need fewer than five steps."
@@ -274,35 +280,16 @@ def _plan(system: System, archive: Archive) -> tuple[str, str]:
     return opening + plan.text("recommendation"), plan.child("slurm").text("options")
 
 
-def _without_plan(system: System, tuned: list[Series]) -> str:
+def next_step(system: System, tuned: list[Series]) -> str:
+    """The commands that lead to a plan."""
     if system.table:
         return "For ranks and a batch, give “critbatch plan” --row-seconds and --message-bytes."
     is_swept = any(each.archive.finished for each in tuned) and not system.endless
     needed = [] if is_swept else ["“critbatch sweep”"]
     needed += [] if system.scales() else ["“critbatch scale”"]
     needed.append("“critbatch plan”")
-    knees = [each for each in tuned if each.fit.has("b_knee") and each.reached]
     where = " on a finite number of rows" if system.endless else ""
-    if not knees:
-        return (
-            f"For the ranks, batch and alpha to use, run {listing(needed)}"
-            f"{where or ' on this data'}."
-        )
-    series = knees[-1]
-    knee = series.fit.number("b_knee")
-    point = min(
-        series.reached, key=lambda p: abs(p.number("batch") - knee) / (p.number("batch") + knee)
-    )
-    opening = "Batch" if system.plain else f"For {series.method}, batch"
-    beta = f" and beta {fraction(point.number('beta'))}" if point.has("beta") else ""
-    return (
-        f"{opening} {whole(point.number('batch'))} with alpha "
-        f"{number(point.number('alpha'))}{beta} is "
-        f"nearest the knee, where steps and rows are in balance; it "
-        f"{f'is {series.how} to take' if series.predicted else 'takes'} "
-        f"{counted_steps(point.number(series.key))}. For the number of ranks, and the batch "
-        f"that is fastest on them, run {listing(needed)}{where}."
-    )
+    return f"For the number of ranks, and the fastest batch on them, run {listing(needed)}{where}."
 
 
 def _failures(system: System, archive: Archive) -> Iterator[str]:
@@ -320,6 +307,16 @@ def _failures(system: System, archive: Archive) -> Iterator[str]:
             )
 
 
+def _rough_timings(system: System) -> Iterator[str]:
+    """Once, though each plan repeats the warnings of its scale."""
+    names: dict[str, list[str]] = {}
+    for archive in system.archives:
+        for warning in archive.root.items("warnings"):
+            if warning.text("code") in ROUGH_TIMINGS:
+                names.setdefault(warning.text("message"), []).append(archive.name)
+    return (f"In {listing(own)}, {message}." for message, own in names.items())
+
+
 def _caveats(system: System, archive: Archive) -> Iterator[str]:
     if archive.root.text("status") == "stopped":
         yield f"{archive.name} is unfinished: it was stopped, and --resume goes on with it."
@@ -335,9 +332,6 @@ def _caveats(system: System, archive: Archive) -> Iterator[str]:
     for part in ("scale", "plan"):
         if archive.root.child(part) and timing_caveat(archive, part):
             yield timing_caveat(archive, part)
-    for warning in archive.root.items("warnings"):
-        if warning.text("code") in ROUGH_TIMINGS:
-            yield f"In {archive.name}, {warning.text('message')}."
     misfit = archive.root.child("scale").child("model").number("misfit")
     plan = archive.root.child("plan")
     if plan and not plan.items("methods") and misfit > WORST_MISFIT:

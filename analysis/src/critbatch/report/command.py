@@ -11,8 +11,9 @@ from pathlib import Path
 
 from critbatch import __version__, words
 from critbatch.archive import Archive, ArchiveError, read_archives
-from critbatch.errors import BAD_INPUT, INTERRUPTED, MACHINE_FAILED
-from critbatch.report.page import write_report
+from critbatch.errors import BAD_INPUT, INTERRUPTED, MACHINE_FAILED, Error
+from critbatch.report.page import Report
+from critbatch.report.side_by_side import FEW_SYSTEMS
 
 PROGRAM = "critbatch-report"
 MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -24,8 +25,9 @@ MANIFEST = ".critbatch-report"
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        publish(read_archives(options.archives), options.output)
-    except ArchiveError as error:
+        archives = read_archives(options.archives)
+        publish(archives, options.output, options.against, options.all_figures)
+    except (ArchiveError, Error) as error:
         return _fail(str(error), BAD_INPUT)
     except OSError as error:
         status = MACHINE_FAILED if error.errno in MACHINE_FAULTS else BAD_INPUT
@@ -54,19 +56,31 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the folder to write; an earlier report there is replaced",
     )
+    parser.add_argument(
+        "--against",
+        metavar="NAME",
+        help="with several systems, plot b_knee against this generator field or numeric tag "
+        "(default: the one that takes the most values)",
+    )
+    parser.add_argument(
+        "--all-figures",
+        action="store_true",
+        help=f"draw each system's own figures even if there are more than {FEW_SYSTEMS} systems",
+    )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     return parser
 
 
-def publish(archives: list[Archive], folder: Path) -> None:
+def publish(archives: list[Archive], folder: Path, against: str | None, all_figures: bool) -> None:
     """Makes the report out of sight, so that a failure leaves the earlier one as it was."""
+    report = Report(archives, against, all_figures)
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError("it is a file, and -o takes a folder")
     folder.mkdir(parents=True, exist_ok=True)
     manifest = folder / MANIFEST
     earlier = manifest.read_text("utf-8", "replace").splitlines() if manifest.exists() else []
     with tempfile.TemporaryDirectory(prefix=MANIFEST, dir=folder) as draft:
-        write_report(archives, Path(draft))
+        report.write(Path(draft))
         names = [*_parts(Path(draft)), "index.html"]
         for name in names:
             (folder / name).parent.mkdir(exist_ok=True)

@@ -24,12 +24,24 @@ class Family:
     tightest: bool = True  # false for a sweep's runs to its looser targets
 
     @property
+    def tuned(self) -> bool:
+        """Whether each batch has its best alpha, without which no curve shows a batch's worth."""
+        return self.shared.startswith(("alpha tuned", "alpha best"))
+
+    @property
+    def _alphas_differ(self) -> bool:
+        """Or hide behind the name of a rule."""
+        alphas = {f"alpha {words.number(run.number('alpha'))}" for run in self.runs}
+        return self.varied != "alpha" and not all(map(self.shared.endswith, alphas))
+
+    @property
     def title(self) -> str:
         return f"{self.method}, {self.shared}".removeprefix(", ")
 
     @property
     def legend_title(self) -> str:
-        return f"{self.method}, {self.varied}".removeprefix(", ")
+        varied = f"{self.varied} (alpha)" if self._alphas_differ else self.varied
+        return f"{self.title}: {varied}"
 
     def label(self, run: Node) -> str:
         value = run.number(self.varied)
@@ -38,7 +50,10 @@ class Family:
             "batch": words.whole(value),
             "alpha": words.number(value),
         }
-        return names[self.varied] + (" diverged" if run.text("outcome") == "diverged" else "")
+        alpha = f" ({words.number(run.number('alpha'))})" if self._alphas_differ else ""
+        return (
+            names[self.varied] + alpha + (" diverged" if run.text("outcome") == "diverged" else "")
+        )
 
     def looks(self, count: int) -> list[dict[str, Property]]:
         """Methods have no order, so they differ by colour and marker, not by shade."""

@@ -5,8 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import signal
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,30 +20,27 @@ MOST_WORKERS = 6
 class Picture:
     name: str
     title: str
-    caption: str
     is_wide: bool
-    png: Future[Path]
+    saved: Future[tuple[Path, str]]
+
+    @property
+    def caption(self) -> str:
+        return self.saved.result()[1]
 
     def in_base_64(self) -> str:
-        return base64.b64encode(self.png.result().read_bytes()).decode("ascii")
+        return base64.b64encode(self.saved.result()[0].read_bytes()).decode("ascii")
 
 
 class Gallery:
     def __init__(self, folder: Path, workers: Executor) -> None:
         self._folder = folder
         self._workers = workers
-        self._uses: Counter[str] = Counter()
 
-    def add(self, plots: Iterable[Plot], prefix: str) -> list[Picture]:
-        """Gives each a name of its own, and starts to save it."""
-        pictures = []
-        for plot in plots:
-            name = f"{prefix}-{plot.name}" if prefix else plot.name
-            self._uses[name] += 1
-            plot.name = name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
-            png = self._workers.submit(_save, plot, self._folder)
-            pictures.append(Picture(plot.name, plot.title, plot.caption, len(plot.panels) > 1, png))
-        return pictures
+    def add(self, plot: Plot, prefix: str) -> Picture:
+        """Starts to save it."""
+        plot.name = f"{prefix}-{plot.name}" if prefix else plot.name
+        saved = self._workers.submit(_save, plot, self._folder)
+        return Picture(plot.name, plot.title, len(plot.panels) > 1, saved)
 
 
 @contextmanager
@@ -65,6 +61,7 @@ def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _save(plot: Plot, folder: Path) -> Path:
+def _save(plot: Plot, folder: Path) -> tuple[Path, str]:
+    """Returns the PNG and the whole caption."""
     with house_style():
-        return plot.save(folder)
+        return plot.save(folder), f"{plot.caption} {plot.footnotes}".strip()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,23 +12,19 @@ import jinja2
 
 from critbatch import __version__, words
 from critbatch.archive import Archive
-from critbatch.methods import PLAIN
-from critbatch.plot import Plot
-from critbatch.report import tables
-from critbatch.report.answer import Answer, answer, fits_of, main_goal, overview
+from critbatch.metrics import MEANINGS
+from critbatch.report import opening, provenance, tables
+from critbatch.report.answer import ARTICLE, Answer, answer, goal_shown
 from critbatch.report.export import write_tables
-from critbatch.report.figures import (
-    batches,
-    comparison,
-    noise,
-    plans,
-    scaling,
-    theory,
-    trajectories,
-)
+from critbatch.report.figures import comparison
 from critbatch.report.gallery import Gallery, Picture, open_gallery
-from critbatch.report.series import Series, series_of
+from critbatch.report.series import OF_TABLE, Goal, Series, series_of
+from critbatch.report.side_by_side import FEW_SYSTEMS, SideBySide
 from critbatch.report.systems import System, systems_of
+from critbatch.report.topics import leading, topics_of
+from critbatch.report.variation import Variation
+
+LONG_WORD = 24  # letters
 
 
 @dataclass(frozen=True)
@@ -34,60 +32,72 @@ class Chapter:
     """All that the page says of one system."""
 
     system: System
+    label: str
+    goal: Goal | None
+    recommendations: list[opening.Recommendation]
+    key_figures: list[opening.KeyFigure]
     answer: Answer
     methods: tables.Table | None
     rivals: list[tables.Table]
-    pictures: dict[str, list[Picture]]  # by heading
+    leading: list[Picture]
+    pictures: dict[str, list[Picture]]  # the others, by heading
     tables: list[tables.Table]
 
 
-def write_report(archives: Sequence[Archive], folder: Path) -> None:
-    """Fills an empty folder with index.html, figures/ and tables/."""
-    studied = [(system, series_of(system)) for system in systems_of(archives)]
-    with open_gallery(folder / "figures") as gallery:
-        page = _template().render(
-            version=__version__,
-            compared=gallery.add(comparison.figures(studied), "compared"),
-            chapters=[_chapter(system, series, gallery) for system, series in studied],
-            side_by_side=tables.side_by_side(studied) if len(studied) > 1 else None,
-            overview=overview([system for system, _ in studied]),
-            archives=archives,
-            warnings=_warnings(archives),
-            csv_files=[path.name for path in write_tables(archives, folder / "tables")],
-            simulated=any(archive.machine.text("launcher") for archive in archives),
-            command_line=tables.command_line,
-            provenance=tables.provenance,
+class Report:
+    def __init__(self, archives: Sequence[Archive], against: str | None, all_figures: bool) -> None:
+        """Raises Error for a name that the systems cannot be plotted against."""
+        self._archives = archives
+        systems = systems_of(archives)
+        self._compared = SideBySide(
+            [(system, series_of(system)) for system in systems], Variation(systems, against)
         )
-    (folder / "index.html").write_text(page, encoding="utf-8")
+        self._draws_each = all_figures or not self._compared.is_large
 
+    def write(self, folder: Path) -> None:
+        """Fills an empty folder with index.html, figures/ and tables/."""
+        archives, compared = self._archives, self._compared
+        several = len(compared.members) > 1
+        with open_gallery(folder / "figures") as gallery:
+            plots = comparison.figures(compared) if several else []
+            page = _template().render(
+                version=__version__,
+                compared=compared if several else None,
+                compared_pictures=[gallery.add(plot, "compared") for plot in plots],
+                chapters=[
+                    self._chapter(each.system, each.series, each.label, gallery)
+                    for each in compared.members
+                ],
+                draws_each=self._draws_each,
+                archives=archives,
+                warnings=_warnings(archives),
+                csv_files=[path.name for path in write_tables(archives, folder / "tables")],
+                simulated=any(archive.machine.child("cluster") for archive in archives),
+            )
+        (folder / "index.html").write_text(page, encoding="utf-8")
 
-def topics_of(system: System, series: list[Series]) -> dict[str, Iterable[Plot]]:
-    """A system's figures, by heading."""
-    plain = fits_of(series, PLAIN, main_goal(system, series))
-    return {
-        "What a larger batch buys": [
-            *batches.figures(system, series),
-            *batches.trade_offs(system, series),
-        ],
-        "From batch size to ranks": plans.figures(system),
-        "The cost of a step": scaling.figures(system),
-        "Step sizes and theory": theory.figures(system, plain[-1] if plain else None),
-        "The noise scale": noise.figures(system, series),
-        "Trajectories": trajectories.figures(system, series),
-    }
-
-
-def _chapter(system: System, series: list[Series], gallery: Gallery) -> Chapter:
-    topics = topics_of(system, series)
-    pictures = {topic: gallery.add(plots, system.letter) for topic, plots in topics.items()}
-    return Chapter(
-        system,
-        answer(system, series),
-        tables.methods_table(system, series),
-        list(tables.rival_tables(system)),
-        {topic: each for topic, each in pictures.items() if each},
-        [tables.data_table(system), *tables.result_tables(system, series)],
-    )
+    def _chapter(
+        self, system: System, series: list[Series], label: str, gallery: Gallery
+    ) -> Chapter:
+        topics = topics_of(system, series) if self._draws_each else {}
+        first = leading([plot for plots in topics.values() for plot in plots])
+        pictures = {
+            topic: [gallery.add(plot, system.letter) for plot in plots if plot not in first]
+            for topic, plots in topics.items()
+        }
+        return Chapter(
+            system,
+            label,
+            goal_shown(system, series),
+            opening.recommendations(system, series),
+            opening.key_figures(system, series),
+            answer(system, series),
+            tables.methods_table(system, series),
+            list(tables.rival_tables(system)),
+            [gallery.add(plot, system.letter) for plot in first],
+            {topic: each for topic, each in pictures.items() if each},
+            [tables.data_table(system), *tables.result_tables(system, series)],
+        )
 
 
 def _warnings(archives: Sequence[Archive]) -> dict[str, list[str]]:
@@ -110,8 +120,25 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["counted"] = words.counted
+    environment.filters |= {"counted": words.counted, "pieces": _pieces, "quoted": shlex.quote}
+    environment.globals |= {
+        "article": ARTICLE,
+        "few_systems": FEW_SYSTEMS,
+        "meanings": MEANINGS,
+        "of_table": OF_TABLE,
+        "provenance": provenance,
+    }
     return environment.get_template("index.html")
+
+
+def _pieces(text: str) -> list[str]:
+    """Between which a line may break: the fields of a long method or generator, or a path's."""
+    pieces = [""]
+    for word in re.split("( )", text):
+        first, *rest = re.split(r"(?<=[,:/])(?=[^\W\d])", word) if len(word) > LONG_WORD else [word]
+        pieces[-1] += first
+        pieces += rest
+    return pieces
 
 
 def _printable(value: object) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from critbatch.archive import Archive
 from critbatch.methods import method_of
 from critbatch.node import Node
 
@@ -29,6 +30,21 @@ def stops_paying(owner: Node) -> bool:
     return any(
         each.number("ranks") > at_limit(owner).number("ranks") for each in owner.items("choices")
     )
+
+
+def most_ranks(owner: Node, key: str = "choices") -> float:
+    return max((each.number("ranks") for each in owner.items(key)), default=0)
+
+
+def timed_ranks(archive: Archive) -> float:
+    """The most that a plan's timings cover, which is 0 for costs by hand."""
+    by_hand = archive.root.child("plan").text("timings") == "by_hand"
+    return 0 if by_hand else most_ranks(archive.root.child("scale"), "points")
+
+
+def projected(archive: Archive) -> bool:
+    """Whether a plan looks at more ranks than were timed."""
+    return most_ranks(archive.root.child("plan")) > timed_ranks(archive)
 
 
 def is_same(choice: Node, other: Node) -> bool:

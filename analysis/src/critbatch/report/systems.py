@@ -10,7 +10,9 @@ from critbatch import words
 from critbatch.archive import Archive
 from critbatch.methods import PLAIN, method_of, prediction_word
 from critbatch.node import Node, column
-from critbatch.report.plans import rivals
+from critbatch.report.plans import most_ranks, rivals
+
+PLANTED = "planted (no y: each run starts from a random error, and shrinks it)"
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,10 @@ class System:
         return not self.data.number("outputs") > 0
 
     @property
-    def treatment(self) -> str:
+    def treatments(self) -> list[str]:
         """The options that make this system of its sources."""
+        if self.table:
+            return []
         steps = self.data.child("preprocessing")
         flags = [
             key for key in steps.scalars if key not in ("divide", "planted") and steps.flag(key)
@@ -99,20 +103,24 @@ class System:
         given += ["--" + flag.replace("_", "-") for flag in flags]
         given += [f"--sampling {self.sampling}"] if self.sampling != "iid" else []
         given += [f"--ridge {self.ridge:g}"] if self.ridge else []
-        return " ".join([*given, self.held_out]).strip()
+        return [*given, self.held_out] if self.held_out else given
 
     @property
-    def name(self) -> str:
+    def finished(self) -> bool:
+        return all(archive.finished for archive in self.archives)
+
+    @property
+    def source(self) -> str:
         if self.table:
             return PurePath(self.table).name
         sources = self.data.texts("sources") or [self.archives[0].name]
         first = sources[0] if self.data.child("generator") else PurePath(sources[0]).name
         more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-        return f"{first}{more} {self.treatment}".strip()
+        return first + more
 
     @property
-    def label(self) -> str:
-        return f"{self.letter}: {self.name}" if self.letter else self.name
+    def name(self) -> str:
+        return " ".join([self.source, *self.treatments])
 
     @property
     def shape(self) -> str:
@@ -121,7 +129,7 @@ class System:
         rows, columns = (words.whole(self.data.number(key)) for key in ("rows", "columns"))
         size = f"{'endless rows' if self.endless else rows} × {columns}"
         outputs = self.data.number("outputs")
-        return f"{size}, {'planted' if self.planted else words.counted(outputs, 'output')}"
+        return f"{size}, {PLANTED if self.planted else words.counted(outputs, 'output')}"
 
     def batches(self) -> list[Node]:
         """The step sizes of each batch in any archive, with alpha_max if any has it."""
@@ -132,6 +140,10 @@ class System:
 
     def plans(self) -> list[Archive]:
         return [archive for archive in self.archives if archive.root.child("plan").has("ranks")]
+
+    def widest_plan(self) -> Archive | None:
+        """The first of those that consider the most ranks."""
+        return max(self.plans(), key=lambda each: most_ranks(each.root.child("plan")), default=None)
 
     def scales(self) -> list[Archive]:
         """The archives with timings, less plans whose copy of them is already there."""

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from critbatch.archive import Archive
 from critbatch.methods import PLAIN, by_method, method_of, prediction_word, rows_along
 from critbatch.metrics import metric_name
-from critbatch.node import Array, Node, Scalar
-from critbatch.report.answer import compared_methods, main_goal
+from critbatch.node import Array, Node
+from critbatch.report.answer import compared_methods
 from critbatch.report.plans import at_limit, choice_on, is_same, stops_paying, ties
-from critbatch.report.series import Series, best_fit
-from critbatch.report.systems import System, origin, plan_origin, timings
+from critbatch.report.series import Series
+from critbatch.report.systems import System, origin, plan_origin
 from critbatch.words import (
     ABSENT,
     counted,
@@ -74,7 +73,7 @@ def _interval(key: str, form: Callable[[float], str]) -> Cell:
     return cell
 
 
-def _of_columns(title: str, columns: dict[str, list[str]], prose: tuple[str, ...]) -> Table:
+def of_columns(title: str, columns: dict[str, list[str]], prose: tuple[str, ...]) -> Table:
     """Leaves out the columns that are empty."""
     kept = {heading: texts for heading, texts in columns.items() if set(texts) - {ABSENT}}
     rows = [list(row) for row in zip(*kept.values(), strict=True)]
@@ -83,7 +82,7 @@ def _of_columns(title: str, columns: dict[str, list[str]], prose: tuple[str, ...
 
 def _table(title: str, nodes: list[Node], cells: dict[str, Cell]) -> Table:
     columns = {heading: [cell(node) for node in nodes] for heading, cell in cells.items()}
-    return _of_columns(title, columns, prose=("method", "extrapolated", "note"))
+    return of_columns(title, columns, prose=("method", "extrapolated", "note"))
 
 
 BATCH = {"batch": _shown("batch", whole)}
@@ -165,7 +164,7 @@ def data_table(system: System) -> Table:
         ["y", data.text("y_source")],
         ["held-out rows", whole(data.number("test_rows")) if data.has("test_rows") else ""],
         ["ridge", number(system.ridge, 6) if system.ridge else ""],
-        ["options", system.treatment],
+        ["options", " ".join(system.treatments)],
         ["checksum", data.text("checksum")],
     ]
     if names := data.texts("column_names"):
@@ -259,17 +258,20 @@ def _rival_cells(ranks: float) -> dict[str, Cell]:
 
 def methods_table(system: System, series: list[Series]) -> Table | None:
     fits = compared_methods(system, series)
-    return _fits("The methods, side by side", system, fits) if fits else None
+    if not fits:
+        return None
+    return _fits(f"The methods, side by side, for bringing {fits[0].goal}", system, fits, False)
 
 
-def _fits(title: str, system: System, tuned: list[Series]) -> Table:
+def _fits(title: str, system: System, tuned: list[Series], with_goals: bool = True) -> Table:
     def figure(key: str, form: Callable[[float], str] = number) -> list[str]:
         return [form(each.fit.number(key)) for each in tuned]
 
+    with_goals &= not system.table
     columns = {
         "method": [ABSENT if system.plain else each.method for each in tuned],
-        "metric": [ABSENT if system.table else metric_name(each.goal.metric) for each in tuned],
-        "target": [ABSENT if system.table else each.goal.amount for each in tuned],
+        "metric": [metric_name(each.goal.metric) if with_goals else ABSENT for each in tuned],
+        "target": [each.goal.amount if with_goals else ABSENT for each in tuned],
         "source": [each.source(tuned) for each in tuned],
         "b_knee": [each.knee() for each in tuned],
         "steps_min": figure("steps_min"),
@@ -278,75 +280,9 @@ def _fits(title: str, system: System, tuned: list[Series]) -> Table:
         "misfit": figure("misfit", percent),
         "fit": [_verdict(each) for each in tuned],
     }
-    return _of_columns(title, columns, prose=("method", "metric", "source", "fit"))
+    return of_columns(title, columns, prose=("method", "metric", "source", "fit"))
 
 
 def _verdict(series: Series) -> str:
     status = series.fit.text("fit_status") or ABSENT
     return f"{status}; does not follow the form".removeprefix("ok; ") if series.strays else status
-
-
-def _labelled_knee(series: Series) -> str:
-    return series.knee() + (" (estimated)" if series.how == "estimated" else "")
-
-
-def side_by_side(studied: Sequence[tuple[System, list[Series]]]) -> Table:
-    """A row for each system and method."""
-    named = not all(system.plain for system, _ in studied)
-    rows = []
-    for system, series in studied:
-        goal = main_goal(system, series)
-        finished = all(each.finished for each in system.archives)
-        for method in system.methods or [PLAIN]:
-            fits = [goal and best_fit(series, method, goal, each) for each in (True, False)]
-            plans = [
-                whole(plan.number("ranks")) + plan_origin(archive, [])
-                for archive in system.plans()
-                if method_of(plan := archive.root.child("plan")) == method
-            ]
-            rows.append(
-                [
-                    system.label + ("" if finished else " (with unfinished work)"),
-                    number(system.stats.number("d_eff")),
-                    number(system.stats.number("b_c")),
-                    *([method] if named else []),
-                    goal.brief if goal else ABSENT,
-                    *(_labelled_knee(fit) if fit else ABSENT for fit in fits),
-                    plans[0] if plans else ABSENT,
-                ]
-            )
-    headings = ["system", "d_eff", *(["b_c of plain SGD", "method"] if named else ["b_c"])]
-    headings += ["target", "b_knee, predicted", "b_knee, measured", "ranks"]
-    return Table("The systems, side by side", headings, rows, prose=(0, 3) if named else (0,))
-
-
-def command_line(archive: Archive) -> str:
-    """What repeats it. On a simulated cluster, the launcher stands for `critbatch COMMAND`."""
-    line = archive.options.text("command_line") or f"critbatch {archive.command}"
-    if launcher := archive.machine.text("launcher"):
-        return f"{launcher} {line.partition(f' {archive.command} ')[2]}"
-    return line
-
-
-def _exactly(value: Scalar) -> str:
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def provenance(archive: Archive) -> list[tuple[str, str]]:
-    """What ran the command, and the user's tags."""
-    machine = archive.machine
-    facts = {
-        key: str(machine.scalars.get(key, ""))
-        for key in ("version", "ranks", "kernel", "mpi", "blas")
-    }
-    facts |= {
-        "hosts": ", ".join(dict.fromkeys(machine.texts("hosts"))) or machine.text("hosts"),
-        "Slurm job": str(machine.scalars.get("slurm_job_id", "")),
-        "timings": timings(archive, "plan" if archive.command == "plan" else "scale").replace(
-            "_", " "
-        ),
-        "directory": archive.options.text("directory"),
-    }
-    facts |= {f"cluster {key}": _exactly(value) for key, value in machine.child("cluster").flat()}
-    tags = [(f"tag {key}", str(value)) for key, value in archive.root.child("tags").flat()]
-    return [(key, value) for key, value in facts.items() if value] + tags

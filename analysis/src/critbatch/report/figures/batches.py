@@ -13,6 +13,7 @@ from critbatch.methods import PLAIN, grows, prediction_word
 from critbatch.metrics import ABSOLUTE, metric_name, rises
 from critbatch.node import Array, Node, column
 from critbatch.plot import BLACK, COLOURS, Plot, style
+from critbatch.report.answer import goal_shown
 from critbatch.report.series import Series, goals_in_words, goals_of, methods_of
 from critbatch.report.systems import System
 
@@ -32,9 +33,12 @@ FORMULAS = {
 
 def figures(system: System, series: list[Series]) -> Iterator[Plot]:
     for suffix, shown in _groups(series):
-        yield _steps(system, shown, suffix)
+        plots = [_steps(system, shown, suffix)]
         if any(each.reached for each in shown):
-            yield _rows(system, shown, suffix)
+            plots.append(_rows(system, shown, suffix))
+        for plot in plots:
+            plot.leads = goal_shown(system, series) in goals_of(shown)
+            yield plot
     for metric in dict.fromkeys(each.goal.metric for each in series):
         fitted = [s for s in series if s.goal.metric == metric and s.fit.has("b_knee")]
         if fitted and not system.table:
@@ -63,9 +67,10 @@ def _groups(series: list[Series]) -> Iterator[tuple[str, list[Series]]]:
 
 
 def _steps(system: System, series: list[Series], suffix: str) -> Plot:
-    caption = (
-        f"Steps that bring {_goals(series)}. While the points fall in a straight line, twice the "
-        "batch takes half the steps; where they level off, more rows buy little."
+    caption = (f"Steps that bring {_goals(series)}. ") + _lesson(
+        series,
+        "While the points fall in a straight line, twice the batch takes half the steps; where "
+        "they level off, more rows buy little.",
     )
     if any(_has_curve(each, power=0) for each in series):
         tuning = (
@@ -90,9 +95,12 @@ def _rows(system: System, series: list[Series], suffix: str) -> Plot:
     plot = Plot(
         f"rows-against-batch{suffix}",
         "Rows seen against the batch",
-        "The same runs by their work, which is the rows of all their steps. Where the points lie "
-        "level, a larger batch wastes nothing and can be spread over ranks; where they climb, the "
-        "extra rows are mostly wasted.",
+        "The same runs by their work, which is the rows of all their steps. "
+        + _lesson(
+            series,
+            "Where the points lie level, a larger batch wastes nothing and can be spread over "
+            "ranks; where they climb, the extra rows are mostly wasted.",
+        ),
     )
     plot.epoch = system.epoch("y")
     return _draw(
@@ -105,8 +113,12 @@ def _trade_off(system: System, series: list[Series], suffix: str) -> Plot:
         f"steps-against-rows{suffix}",
         "Steps against rows seen",
         f"McCandlish's trade-off between time and work, for bringing {_goals(series)}. Each point "
-        "is a batch, from the smallest at the top left. The corner is the critical batch, and a "
-        "curve that lies below and to the left of another is better on both counts.",
+        "is a batch. "
+        + _lesson(
+            series,
+            "The smallest is at the top left, and the corner is the critical batch. A curve that "
+            "lies below and to the left of another is better on both counts.",
+        ),
     ).frame("rows seen to the target", "steps to the target")
     plot.epoch = system.epoch("x")
     for each, look in zip(series, _looks(system, series), strict=True):
@@ -114,6 +126,18 @@ def _trade_off(system: System, series: list[Series], suffix: str) -> Plot:
             plot.points(each.rows, each.steps, _label(system, each, series), **look | _joined(each))
     _name_target(plot, series)
     return plot
+
+
+def _lesson(series: list[Series], of_tuned: str) -> str:
+    """Only with its best alpha does a batch show what it is worth."""
+    alphas = dict.fromkeys(each.alpha for each in series if each.alpha not in ("", "best"))
+    if not alphas:
+        return of_tuned
+    doubt = (
+        f"Alpha {words.listing(alphas)} {'is' if len(alphas) == 1 else 'are'} not tuned for each "
+        "batch, so a batch that does poorly there may only need another alpha."
+    )
+    return f"{of_tuned} {doubt}" if any(each.fit for each in series) else doubt
 
 
 def _goals(series: list[Series]) -> str:
@@ -246,15 +270,7 @@ def _draw_failures(plot: Plot, series: list[Series], looks: list[dict[str, Any]]
         if outcome in seen:
             label = "unfinished" if outcome == "stopped" else outcome
             plot.key(label, marker=marker, markersize=7, linestyle="none")
-    expected = (
-        point.has("predicted_steps") for each in series if each.fit for point in each.points
-    )
-    if not any(each.reached for each in series) and not any(expected):
-        plot.axes.yaxis.set_visible(False)
-        plot.axes.text(
-            0.5, 0.45, "no batch reached the target", transform=plot.axes.transAxes, ha="center"
-        )
-    elif rows:
+    if rows:
         low, high = plot.axes.get_ylim()
         plot.axes.set_ylim(top=high * (high / low) ** min(0.07 * rows, 0.7))
 
@@ -294,8 +310,9 @@ def _knee_against_target(system: System, fitted: list[Series], suffix: str) -> P
         )
     if methods_of(fitted) == [PLAIN]:
         _draw_formulas(plot, system.stats)
-    targets = column([each.fit for each in fitted], "target")
-    low, high = targets.min(), targets.max()
+    if plot.is_bare:
+        return plot
+    low, high = plot.axes.dataLim.intervalx
     if rises(metric):
         margin = 0.15 * (high - low) or 0.02
         plot.axes.set_xlim(low - margin, high + margin)

@@ -28,7 +28,9 @@ def figures(system: System) -> Iterator[Plot]:
         scale = archive.root.child("scale")
         methods, weak = by_method(scale.items("points")), by_method(scale.items("weak_points"))
         for method, points in methods.items():
-            plots = [_step_time(points, scale.child("model")), _time_split(points)]
+            plots = [_step_time(points, scale.child("model"))]
+            if any(point.number("ranks") > 1 for point in points):  # one rank only computes
+                plots.append(_time_split(points))
             if len(grouped(points, "ranks")) > 1:
                 plots.append(_strong(points))
             if len(grouped(weak.get(method, []), "ranks")) > 1:
@@ -103,7 +105,7 @@ def _time_split(points: list[Node]) -> Plot:
         places += [left + ranks.index(point.number("ranks")) for point in bars]
         shown += bars
         plot.axes.text(
-            left + (len(ranks) - 1) / 2, 102, f"batch {batch:.0f}", ha="center", fontsize=9
+            left + (len(ranks) - 1) / 2, 102, f"batch {batch:.0f}", ha="center", fontsize=8
         )
     bottom = np.zeros(len(shown))
     for key, (label, colour) in PARTS.items():

@@ -14,12 +14,13 @@ from critbatch.metrics import ABSOLUTE, HELD_OUT, curve_key, metric_name, rises
 from critbatch.node import Array, Node
 from critbatch.plot import BLACK, Plot, Property
 from critbatch.report.families import Family, families_of
-from critbatch.report.series import Series
+from critbatch.report.series import Goal, Series
 from critbatch.report.systems import System, origin
 
 # A diverging run leaves the figure at this multiple of its start, or it would flatten the others.
 CEILING = 100
 LOW_CEILING = 3  # for the absolute losses, which seldom fall by a power of ten
+FARTHEST_TARGET = 1e12  # below the curves, by this factor
 
 
 def figures(system: System, series: list[Series]) -> Iterator[Plot]:
@@ -65,6 +66,7 @@ def _figure(
         f"{metric}-against-{'rows' if in_rows else 'steps'}",
         f"{name.capitalize()} against {across}, {family.title}{note}",
     )
+    plot.leads = family.tightest and (not family.goal or family.goal.metric == metric)
     runs = [run for run in family.runs if _curve(run, metric).size]
     _frame(plot, runs, metric, across + ("" if archive.finished else " (unfinished)"))
     plot.epoch = system.epoch("x") if in_rows else {}
@@ -75,11 +77,10 @@ def _figure(
     word = prediction_word(*runs)
     if predicted and (measured or word == "estimated"):
         plot.key(word, linestyle="--", linewidth=1)
-    if family.goal and family.goal.metric == metric:
-        unit = 1 if metric in ABSOLUTE else float(_curve(runs[0], metric)[0])
-        plot.level(unit * family.goal.target, "target")
     plot.legend_title = family.legend_title
     plot.caption = _caption(family, runs, metric, in_rows, measured, predicted)
+    if family.goal and family.goal.metric == metric:
+        _draw_target(plot, family.goal, float(_curve(runs[0], metric)[0]))
     if metric in ABSOLUTE and system.stats.has(ABSOLUTE[metric]):
         _draw_solution(plot, metric, system.stats.number(ABSOLUTE[metric]))
     return plot
@@ -115,6 +116,14 @@ def _draw_run(
         label, look = "", {"color": look["color"]}
 
 
+def _draw_target(plot: Plot, goal: Goal, start: float) -> None:
+    level = goal.target * (1 if goal.metric in ABSOLUTE else start)
+    if plot.can_show("y", level) and level > plot.axes.dataLim.y0 / FARTHEST_TARGET:
+        plot.level(level, "target")
+    else:
+        plot.caption += f" The target, {goal.amount}, is far outside the figure."
+
+
 def _draw_solution(plot: Plot, metric: str, score: float) -> None:
     """A loss far from the curves, such as a perfect fit's, would flatten them."""
     low, high = plot.axes.dataLim.intervaly
@@ -141,6 +150,13 @@ def _caption(
         )
     elif family.varied == "method":
         sentences.append("The table of runs has each method's alpha and beta.")
+    elif len(runs) < 2:
+        sentences.append("The legend gives its batch and its learning rate, alpha.")
+    elif not family.tuned:
+        sentences.append(
+            "Alpha is not tuned for each batch here, so a curve that lags may only need another "
+            "alpha. “critbatch sweep” tunes it."
+        )
     elif in_rows:
         sentences.append(
             "Curves that lie together make equal use of each row; a batch whose curve lies to "

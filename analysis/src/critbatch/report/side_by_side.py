@@ -1,0 +1,160 @@
+"""Several systems at one target: their table, and the sentences above it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from critbatch.methods import PLAIN, method_of
+from critbatch.report.answer import main_goal
+from critbatch.report.series import Goal, Series, best_fit, goal_of, goals_of
+from critbatch.report.systems import System, plan_origin
+from critbatch.report.tables import Table, of_columns
+from critbatch.report.variation import Variation
+from critbatch.words import ABSENT, counted, listing, number, steps, whole
+
+# Beyond this, colours repeat, and each system's own figures are drawn only on request.
+FEW_SYSTEMS = 8
+
+
+@dataclass(frozen=True)
+class Member:
+    system: System
+    series: list[Series]
+    label: str
+    value: float  # of what the systems are plotted against
+    goal: Goal | None  # the common one, or its own if it lacks that
+
+    def fit(self, method: str, predicted: bool) -> Series | None:
+        return best_fit(self.series, method, self.goal, predicted) if self.goal else None
+
+    def knee(self, method: str) -> Series | None:
+        """The measured one, or else the predicted."""
+        fits = (self.fit(method, predicted) for predicted in (False, True))
+        return next((each for each in fits if each and each.fit.has("b_knee")), None)
+
+
+class SideBySide:
+    def __init__(
+        self, studied: Sequence[tuple[System, list[Series]]], variation: Variation
+    ) -> None:
+        self.variation = variation
+        self.goal = _common_goal([series for _, series in studied])
+        self.members = [
+            Member(
+                system,
+                series,
+                variation.label(system),
+                variation.value(system),
+                self.goal if self.goal in goals_of(series) else _own_goal(system, series),
+            )
+            for system, series in studied
+        ]
+        self.members.sort(key=lambda each: math.inf if math.isnan(each.value) else each.value)
+        self.plain = all(system.plain for system, _ in studied)
+        self.methods = list(dict.fromkeys(m for system, _ in studied for m in system.methods))
+        self.is_large = len(studied) > FEW_SYSTEMS
+
+    def overview(self) -> str:
+        names = self.variation.names
+        count = len(self.members)
+        differ = f"differ in {listing(names)}" if names else "hold different data"
+        return f"These {count} systems {differ}. Nothing is pooled across them."
+
+    def span(self) -> str:
+        alike = [each for each in self.members if each.goal == self.goal]
+        for method in self.methods:
+            knees = [(k.fit.number("b_knee"), m.label) for m in alike if (k := m.knee(method))]
+            if len(knees) > 1:
+                whose = "" if self.plain else f" of {method}"
+                return f"The critical batch{whose}, b_knee, {_range(knees)}."
+        known = [(m.system.stats.number("b_c"), m.label) for m in self.members if m.system.stats]
+        if len(known) > 1:
+            return f"By formula, the critical batch of a single step, b_c, {_range(known)}."
+        return "There are no critical batches to compare."
+
+    def caveats(self) -> Iterator[str]:
+        if apart := [m.system.letter for m in self.members if m.goal not in (None, self.goal)]:
+            yield (
+                f"Nothing was run to that target for {listing(apart)}. The table gives another "
+                "target there, and b_knee depends on the target."
+            )
+        if left := [m.system.letter for m in self.members if not m.system.finished]:
+            yield f"The work on {listing(left)} is unfinished."
+
+    def table(self) -> Table:
+        """A row for each system and method."""
+        rows = [
+            self._row(m, method) for m in self.members for method in m.system.methods or [PLAIN]
+        ]
+        columns = {heading: [row[heading] for row in rows] for heading in rows[0]}
+        return of_columns("The systems, side by side", columns, ("system", "method", "plan"))
+
+    def _row(self, member: Member, method: str) -> dict[str, str]:
+        system, goal = member.system, member.goal
+        measured, predicted = (member.fit(method, each) for each in (False, True))
+        shown = measured or predicted
+        is_mixed = any(each.goal not in (None, self.goal) for each in self.members)
+        return {
+            "system": member.label + ("" if system.finished else " (unfinished)"),
+            "method": ABSENT if self.plain else method,
+            "target": goal.brief if goal and is_mixed else ABSENT,
+            "b_knee, measured": _knee(measured),
+            "b_knee, predicted": _knee(predicted),
+            "fewest steps": _fewest(shown) if shown and shown.reached else ABSENT,
+            "b_c" if self.plain else "b_c of plain SGD": number(system.stats.number("b_c")),
+            "d_eff": number(system.stats.number("d_eff")),
+            "plan": next(_plans(member, method), ABSENT),
+        }
+
+
+def _common_goal(all_series: Sequence[list[Series]]) -> Goal | None:
+    """The one that the most systems were tuned for, and of those the tightest with most knees."""
+
+    def merit(goal: Goal) -> tuple[float, ...]:
+        found = [[each for each in series if each.goal == goal] for series in all_series]
+        return (
+            sum(any(each.fit for each in own) for own in found),
+            sum(map(bool, found)),
+            sum(any(each.fit.has("b_knee") for each in own) for own in found),
+            goal.tightness,
+        )
+
+    return max(goals_of(each for series in all_series for each in series), key=merit, default=None)
+
+
+def _own_goal(system: System, series: list[Series]) -> Goal | None:
+    return main_goal(system, series) or (series[-1].goal if series else None)
+
+
+def _range(values: list[tuple[float, str]]) -> str:
+    ends = [(number(value), label) for value, label in (min(values), max(values))]
+    if ends[0][0] == ends[1][0]:
+        return f"is {ends[0][0]} throughout"
+    return "runs from " + " to ".join(f"{amount} ({label})" for amount, label in ends)
+
+
+def _knee(series: Series | None) -> str:
+    if not series:
+        return ABSENT
+    if not series.fit.has("b_knee"):
+        return "not found"
+    return series.knee() + (" (estimated)" if series.how == "estimated" else "")
+
+
+def _fewest(series: Series) -> str:
+    return steps(float(np.nanmin(series.steps))) + (f" ({series.how})" if series.predicted else "")
+
+
+def _plans(member: Member, method: str) -> Iterator[str]:
+    for archive in member.system.plans():
+        if method_of(plan := archive.root.child("plan")) == method:
+            goal = "" if goal_of(plan) == member.goal else f", for {goal_of(plan).brief}"
+            beyond = ", extrapolated" if plan.flag("extrapolated") else ""
+            yield (
+                f"{counted(plan.number('ranks'), 'rank')}, batch {whole(plan.number('batch'))}"
+                f"{goal}{beyond}{plan_origin(archive, [])}"
+            )
