@@ -6,8 +6,11 @@ import os
 import h5py
 import pytest
 
+from critbatch.archive import read_archives
 from critbatch.report import page
 from critbatch.report.command import main
+from critbatch.report.provenance import provenance
+from support.program import ROOT
 from support.studies import shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
@@ -100,6 +103,37 @@ def test_an_output_that_is_a_file_is_refused_and_kept(studies, tmp_path, capfd):
         assert report(studies.path("stats"), folder=output) == 2
         assert "cannot write the report" in capfd.readouterr().err
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_the_date_and_each_try_are_told(studies, tmp_path):
+    dates = {"created": "2026-03-01T10:20:30Z", "updated": "2026-03-02T04:05:06Z"}
+    path = studies.altered("stats", tmp_path / "a.h5", dates | {"machine/cpu": "EPYC"})
+    older = told(ROOT / "tests" / "releases" / "format1-sweep.h5")
+    assert {"created", "time", "try 1", "ranks"} & older.keys() == {"ranks"}
+    with h5py.File(path, "r+") as file:
+        file.pop("attempts", None)
+        first = file.create_group("attempts/0000")
+        first.attrs.update(started=dates["created"], ranks=8, seconds=5400.0, slurm_job_id="71")
+        first["hosts"] = ["n1", "n2"]
+    once = told(path)
+    assert (once["created"], once["last written"]) == (
+        "2026-03-01 10:20 UTC",
+        "2026-03-02 04:05 UTC",
+    )
+    assert (once["ranks"], once["time"], once["cpu"]) == ("1", "90 min", "EPYC")
+    with h5py.File(path, "r+") as file:
+        file.create_group("attempts/0001").attrs.update(ranks=1, seconds=12.0)
+    twice = told(path)
+    assert (
+        twice["try 1"] == "8 ranks for 90 min from 2026-03-01 10:20 UTC on n1, n2 in Slurm job 71"
+    )
+    assert twice["try 2"] == "1 rank for 12 s"
+    assert "ranks" not in twice
+
+
+def told(path):
+    (archive,) = read_archives([path])
+    return {key: text.replace("\N{NO-BREAK SPACE}", " ") for key, text in provenance(archive)}
 
 
 def contents(folder):

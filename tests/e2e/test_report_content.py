@@ -1,17 +1,21 @@
 """What the report's figures and sentences hold, against the JSON of the same commands."""
 
+import math
+
 import numpy as np
 import pytest
 
 from critbatch import words
 from critbatch.archive import read_archives
-from critbatch.plot import house_style
+from critbatch.plot import Plot, house_style
+from critbatch.report import tables
 from critbatch.report.answer import answer
 from critbatch.report.figures import batches, plans, scaling, theory, trajectories
 from critbatch.report.systems import systems_of
+from critbatch.report.topics import topics_of
 from support.figures import curve, drawn, system_of, values, verticals
-from support.program import call
-from support.studies import shared_studies
+from support.program import call, result
+from support.studies import NOISY, PLANTED, shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
 
@@ -84,7 +88,8 @@ def test_trajectories_show_predictions_and_divergence(studies, tmp_path):
     run = studies.json("run")["runs"][2]
     plot = plots["Excess loss against rows seen, alpha safe"]
     np.testing.assert_array_equal(
-        drawn(plot, "8")[:, 1:], [8 * np.array(run["step"][1:]), run["loss"][1:]]
+        drawn(plot, f"8 ({run['alpha']:.3g})")[:, 1:],
+        [8 * np.array(run["step"][1:]), run["loss"][1:]],
     )
     dashed = [list(line.get_ydata()) for line in plot.axes.lines if line.get_linestyle() == "--"]
     assert run["predicted_loss"] in dashed
@@ -100,7 +105,7 @@ def test_predictions_alone_are_not_called_measured(studies):
     assert all(each.predicted for each in series)
     assert "measurement" not in " ".join(answer(system, series).findings)
     plots = list(trajectories.figures(system, series))
-    assert [plot.legend_title for plot in plots] == ["alpha", "alpha"]
+    assert [plot.legend_title for plot in plots] == ["batch 4: alpha"] * 2
     assert all("no SGD was run" in plot.caption for plot in plots)
 
 
@@ -140,6 +145,70 @@ def test_an_extreme_run_still_has_a_curve_to_see(options, studies, tmp_path):
     plot = next(trajectories.figures(*system_of(tmp_path / "run.h5")))
     plot.save(tmp_path)
     assert np.isfinite(plot.axes.lines[0].get_xydata()).all(axis=1).sum() >= 2
+
+
+def test_a_target_beyond_any_axis_is_told_in_words(studies, tmp_path):
+    options = ["--batch=4", "--alpha=0.5", "--target=1e-300", "--steps=200"]
+    call("run", PLANTED, *options, "-o", tmp_path / "far.h5")
+    plot = next(trajectories.figures(*system_of(tmp_path / "far.h5")))
+    plot.save(tmp_path)
+    assert "The target, 1e-300, is far outside the figure" in plot.caption
+
+
+def test_a_curve_across_all_that_a_double_holds_is_drawn(studies, tmp_path):
+    plot = Plot("far", "Far").frame("steps", "loss")
+    plot.line([1, 2, 3, 4], [1e300, 1e190, 1e-190, 1e-320])
+    plot.level(1e-300, "target")
+    plot.save(tmp_path)
+    assert plot.axes.get_ylim()[0] < 1e-190 < 1e190 < plot.axes.get_ylim()[1]
+
+
+def test_only_a_tuned_alpha_shows_that_a_batch_wastes_rows(studies):
+    def plots(name):
+        system, series = system_of(studies.path(name))
+        return [*batches.figures(system, series), *trajectories.figures(system, series)]
+
+    assert sum("wastes" in plot.caption for plot in plots("noisy")) == 2
+    for plot in plots("run"):
+        assert "not tuned" in plot.caption
+        assert "waste" not in plot.caption
+
+
+def test_a_trajectory_names_its_alpha_inside_the_image(studies):
+    *_, fixed = trajectories.figures(*system_of(studies.path("run")))
+    assert fixed.legend_title == "alpha 5: batch"
+    tuned = next(trajectories.figures(*system_of(studies.path("noisy"))))
+    assert tuned.legend_title.endswith("batch (alpha)")
+    labels = [f"{run['batch']} ({run['alpha']:.3g})" for run in studies.json("noisy")["runs"]]
+    assert tuned.axes.get_legend_handles_labels()[1] == [*labels, "target"]
+
+
+def test_figures_with_nothing_to_show_are_left_out(studies, tmp_path):
+    def names(path):
+        return {plot.name for plots in topics_of(*system_of(path)).values() for plot in plots}
+
+    assert "knee-against-target" in names(studies.path("sweep"))
+    assert "knee-against-target" not in names(studies.path("noisy"))
+    call("run", PLANTED, "--batch=4", "--target=0.1", "-o", tmp_path / "run.h5")
+    curves = {f"{y}-against-{x}" for y in ("loss", "error") for x in ("steps", "rows")}
+    assert names(tmp_path / "run.h5") == {"spectrum", *curves}
+    call("scale", PLANTED, "--batch=1,16", "--repeats=2", "--steps=5", "-o", tmp_path / "scale.h5")
+    assert names(tmp_path / "scale.h5") == {"step-time"}
+
+
+def test_a_stopped_sweep_shows_the_predictions_of_its_finished_batches(studies, tmp_path):
+    # The second target would take hours.
+    options = ["--batch=1,4", "--target=0.3,1e-9", "--steps=1e12", "--time-limit=1s"]
+    output = result("sweep", NOISY, *options, "-o", tmp_path / "a.h5", status=75)
+    points = output["sweeps"][0]["points"]
+    found = tables.result_tables(*system_of(tmp_path / "a.h5"))
+    table = next(
+        each for each in found if "Tuned for bringing the excess loss to 0.3" in each.title
+    )
+    place = table.headings.index("predicted steps")
+    assert [row[place] for row in table.rows] == [
+        str(math.ceil(point["predicted_steps"])) for point in points
+    ]
 
 
 def test_rounded_numbers_read_back_within_their_digits():

@@ -1,6 +1,7 @@
 """One report of many real archives, as a browser shows it."""
 
 import csv
+import re
 import subprocess
 import sys
 
@@ -34,18 +35,18 @@ def views(folder, tmp_path_factory):
     """Of a copy of the page alone, as a colleague would get it."""
     elsewhere = tmp_path_factory.mktemp("mailed")
     (elsewhere / "index.html").write_bytes((folder / "index.html").read_bytes())
-    return view(elsewhere / "index.html", elsewhere, WIDTHS)
+    return view([elsewhere / "index.html"], elsewhere, WIDTHS)
 
 
-def test_the_answer_comes_first_and_quotes_the_program(views, studies):
+def test_each_systems_answer_quotes_the_program(views, studies):
     sections = views[0]["sections"]
-    assert list(sections) == ["answer", "figures", "data", "warnings", "repeat"]
-    answer = sections["answer"]
+    assert list(sections) == ["answer", "figures", "systems", "data", "warnings", "repeat"]
+    answer = sections["systems"]
     assert f"b_c = {studies.json('sweep')['stats']['b_c']:.3g}." in answer
     for name in ("predict", "sweep", "noisy"):
         knee = studies.json(name)["sweeps"][-1]["b_knee"]
         who = "prediction" if name == "predict" else "measurement"
-        assert f"{who} puts it at b_knee = {knee:.3g}" in answer
+        assert re.search(f"{who} puts (it|the critical batch) at b_knee = {knee:.3g}", answer)
     plan = studies.json("plan")["plan"]
     assert plan["recommendation"] in answer
     assert plan["slurm"]["options"] in answer
@@ -79,6 +80,14 @@ def test_every_figure_is_shown_with_a_caption_and_saved(views, folder):
     assert "shared cores" in figures["A-speedup"]["title"]
 
 
+def test_each_systems_details_are_folded_away(views, studies):
+    seen = views[0]
+    assert "The systems, side by side" in seen["folded_text"]
+    for detail in (studies.json("plan")["plan"]["recommendation"], "Moments and formulas"):
+        assert detail in seen["sections"]["systems"]
+        assert detail not in seen["folded_text"]
+
+
 def test_the_page_needs_no_other_file(views):
     anchors = {f"#{name}" for name in views[0]["ids"]}
     assert len(anchors) == len(views[0]["ids"])
@@ -87,7 +96,7 @@ def test_the_page_needs_no_other_file(views):
 
 def test_the_page_fits_wide_and_narrow_windows(views):
     for seen, columns in zip(views, (2, 1), strict=True):
-        assert seen["scroll_width"] <= seen["width"]
+        assert seen["overflows"] == seen["broken_words"] == []
         boxes = [figure["box"] for figure in seen["figures"]]
         assert len({round(box["left"]) for box in boxes}) == columns
         assert all(box["width"] >= 300 and box["right"] <= seen["width"] for box in boxes)
@@ -97,7 +106,7 @@ def test_names_stay_text_in_the_page(views):
     seen = views[0]
     assert not {"script", "b"} & set(seen["tags"])
     assert FILE_NAME in seen["sections"]["answer"]
-    assert COLUMN_NAMES[2] in seen["sections"]["data"]
+    assert COLUMN_NAMES[2] in seen["sections"]["systems"]
     assert TAG in seen["sections"]["repeat"]
 
 

@@ -148,7 +148,7 @@ def test_test_scores_are_drawn_with_the_exact_solutions_and_with_epochs(probe, t
     for metric, exact in zip(("loss", "accuracy"), probe.scores(*probe.exact()), strict=True):
         plot = plots[f"test-{metric}-against-rows"]
         curve = np.array([run["rows_seen"], run[f"test_{metric}"]])
-        np.testing.assert_array_equal(drawn(plot, "40")[:, 1:], curve[:, 1:])
+        np.testing.assert_array_equal(drawn(plot, f"40 ({run['alpha']:.3g})")[:, 1:], curve[:, 1:])
         assert level(plot, "exact solution") == pytest.approx(exact)
     plot.save(tmp_path)
     rows, epochs = plot.figure.axes
@@ -171,7 +171,9 @@ def test_an_accuracy_is_an_absolute_target_that_tightens_upwards(probe):
 
 def test_the_noise_scale_stands_beside_each_targets_knee(probe):
     of_run, of_sweep = noise.figures(*system_of(probe.run, probe.sweep))
-    np.testing.assert_array_equal(drawn(of_run, "8")[1], probe.ran["runs"][0]["b_simple"])
+    np.testing.assert_array_equal(
+        of_run.axes.lines[0].get_ydata(), probe.ran["runs"][0]["b_simple"]
+    )
     assert level(of_run, "at step 0") == pytest.approx(
         probe.b_simple(np.zeros((8, 3)), probe.y.mean(axis=0))
     )

@@ -11,6 +11,7 @@ from support.program import result
 
 PLANTED = "gaussian:rows=600,columns=12,decay=1"
 NOISY = "gaussian:rows=400,columns=6,decay=0.5,noise=0.1"
+FAMILY = "gaussian:rows=2000,columns=6,decay=0.5"
 GROWING = "sgd:grow=2,every=50,most=256"
 METHODS = ["sgd", "momentum", GROWING]
 
@@ -53,6 +54,14 @@ COMMANDS = {
         "--batch=1..256",
         "--target=1e-2,1e-3",
     ],
+    **{
+        name: ["sweep", f"{FAMILY},noise={noise}", "--batch=1..1024", "--repeats=3", *more]
+        for name, noise, more in (
+            ("loud", 0.4, ["--target=0.03", "--tag=depth=1", "--tag=site=east"]),
+            ("quiet", 0.05, ["--target=0.03", "--tag=depth=3", "--tag=site=west"]),
+            ("middling", 0.2, ["--target=0.03,0.01", "--tag=depth=2", "--tag=site=west"]),
+        )
+    },
     "centred": ["stats", PLANTED, "--center"],
     "short": ["sweep", PLANTED, "--batch", "1,64,128", "--target", 1e-3, "--steps", 40],
 }

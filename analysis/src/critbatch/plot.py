@@ -46,7 +46,7 @@ CHOSEN: dict[str, Any] = {
 
 # In inches. Fixed margins spare the trial drawing that a layout engine makes, and line figures up.
 WIDTH, AXES_HEIGHT = 5.4, 2.9
-LEFT, RIGHT, TOP, BELOW = 0.85, 0.2, 0.3, 0.55
+LEFT, RIGHT, TOP, BELOW = 0.85, 0.32, 0.3, 0.55
 PANEL, PANEL_GAP = 3.6, 0.25
 LEGEND_ROW, LEGEND_HANDLE, NAME_GAP = 0.19, 0.45, 0.12
 DOTS_PER_INCH = 180

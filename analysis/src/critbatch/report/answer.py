@@ -47,14 +47,14 @@ def answer(system: System, series: list[Series]) -> Answer:
     tuned = main_fits(system, series)
     findings = [
         " ".join([*_by_fit(system, tuned), *_own_predictions(tuned)]),
-        " ".join(_untuned(system, series) if not tuned else ()),
+        " ".join(untuned(system, series) if not tuned else ()),
         " ".join(_best_methods(compared_methods(system, series))),
         " ".join([_by_formula(system), *_why(system, tuned, series)]),
         _exact_scores(system),
     ]
     advice = [_plan(system, archive) for archive in system.plans()]
     caveats = [caveat for archive in system.archives for caveat in _caveats(system, archive)]
-    caveats += [*_rough_timings(system), *_strays(system, series)]
+    caveats += [*_estimates(system), *_rough_timings(system), *_strays(system, series)]
     return Answer([text for text in findings if text], advice, list(dict.fromkeys(caveats)))
 
 
@@ -257,7 +257,7 @@ def _against_formula(ratio: float, planted: bool) -> str:
     return f"{opening} must also average out the noise in y and remove the slow directions."
 
 
-def _untuned(system: System, series: list[Series]) -> Iterator[str]:
+def untuned(system: System, series: list[Series]) -> Iterator[str]:
     reached = [each for each in series if each.reached]
     methods = methods_of(reached)
     firsts = [next(each for each in reached if each.method == method) for method in methods]
@@ -307,6 +307,18 @@ def _failures(system: System, archive: Archive) -> Iterator[str]:
             )
 
 
+def _estimates(system: System) -> Iterator[str]:
+    if names := [
+        each.name
+        for each in system.archives
+        if prediction_word(*each.root.items("sweeps"), *each.root.items("runs")) == "estimated"
+    ]:
+        yield (
+            f"What is predicted in {listing(names)} is only an estimate: the predictor is not "
+            "exact for this system, sampling or method." + (WIDE if system.wide else "")
+        )
+
+
 def _rough_timings(system: System) -> Iterator[str]:
     """Once, though each plan repeats the warnings of its scale."""
     names: dict[str, list[str]] = {}
@@ -322,11 +334,6 @@ def _caveats(system: System, archive: Archive) -> Iterator[str]:
         yield f"{archive.name} is unfinished: it was stopped, and --resume goes on with it."
     elif not archive.finished:
         yield f"{archive.name} is unfinished: its command is still running, or was killed."
-    if prediction_word(*archive.root.items("sweeps"), *archive.root.items("runs")) == "estimated":
-        yield (
-            f"What {archive.name} predicts is only an estimate: the predictor is not exact for "
-            "this system, sampling or method." + (WIDE if system.wide else "")
-        )
     if archive.command != "plan":
         yield from _failures(system, archive)
     for part in ("scale", "plan"):

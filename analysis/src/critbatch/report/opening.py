@@ -69,11 +69,11 @@ def recommendations(system: System, series: list[Series]) -> list[Recommendation
 def _of_plan(system: System, archive: Archive, shown: Goal | None) -> Iterator[Recommendation]:
     plan = archive.root.child("plan")
     ranks, fastest = plan.number("ranks"), at_limit(plan)
-    method = "" if system.plain else f" with {method_of(plan)}"
-    headline = f"Use {counted(ranks, 'rank')}{method}, {_settings(plan)}."
+    method = "" if system.plain else f", {method_of(plan)}"
+    headline = f"Use {counted(ranks, 'rank')}{method} and batch {whole(plan.number('batch'))}."
     task = "Reaching the target" if goal_of(plan) == shown else f"Bringing {goal_of(plan)}"
     detail = (
-        f"{task} takes {counted_steps(plan.number('steps'))} and "
+        f"{_settings(plan)}{task} takes {counted_steps(plan.number('steps'))} and "
         f"{duration(plan.number('seconds'))}{_gain(plan)}."
     )
     if archive.options.number("deadline") > 0:
@@ -82,13 +82,13 @@ def _of_plan(system: System, archive: Archive, shown: Goal | None) -> Iterator[R
             f" That {'meets' if plan.flag('deadline_met') else 'misses'} the {deadline} deadline."
         )
     doubt = _doubt(archive)
-    is_beyond = projected(archive) and plan.flag("extrapolated")
+    is_beyond = ranks > timed_ranks(archive)
     if not is_beyond:
         yield Recommendation("advice", _basis(archive), headline, detail, doubt)
     if not projected(archive):
         return
     basis = "Projection, not measured"
-    if note := estimate_note(archive):
+    if note := estimate_note(archive, only_chosen=True):
         basis += f", from {note}"
     if not is_beyond:
         verdict = "be no faster" if is_same(fastest, plan) else "buy little for their cost"
@@ -122,12 +122,11 @@ def _reach(archive: Archive) -> str:
 
 
 def _settings(choice: Node) -> str:
-    parts = [f"batch {whole(choice.number('batch'))}"]
-    if choice.has("alpha"):
-        parts.append(f"learning rate (alpha) {number(choice.number('alpha'), 4)}")
-    if choice.has("beta"):
-        parts.append(f"momentum (beta) {fraction(choice.number('beta'))}")
-    return listing(parts)
+    """With a space after it. A table of training runs may have none."""
+    if not choice.has("alpha"):
+        return ""
+    beta = f" and momentum (beta) {fraction(choice.number('beta'))}" * choice.has("beta")
+    return f"Take learning rate (alpha) {number(choice.number('alpha'), 4)}{beta}. "
 
 
 def _fewest_ranks(plan: Node) -> float:
@@ -138,7 +137,7 @@ def _gain(plan: Node) -> str:
     if plan.number("ranks") == _fewest_ranks(plan):
         return ""
     fewest = counted(_fewest_ranks(plan), "rank")
-    return f", {number(plan.number('speedup'))} times as fast as the best on {fewest}"
+    return f", {number(plan.number('speedup'))} times as fast as on {fewest}"
 
 
 def _basis(archive: Archive) -> str:
@@ -176,11 +175,12 @@ def _without_plan(system: System, series: list[Series]) -> Recommendation:
         )
         opening = "Use" if system.plain else f"With {fit.method}, use"
         detail = (
-            "That is the batch nearest the critical one, where time and work are in balance. It "
+            f"{_settings(point)}That is the batch nearest the critical one, where time and work "
+            "are in balance. It "
             f"{f'is {fit.how} to take' if fit.predicted else 'takes'} "
             f"{counted_steps(point.number(fit.key))}. {further}"
         )
-        headline = f"{opening} {_settings(point)}."
+        headline = f"{opening} batch {whole(point.number('batch'))}."
         return Recommendation("advice", f"Recommendation, {fit.how}", headline, detail, doubt)
     if unfinished:
         headline = f"The work in {listing(unfinished)} is unfinished."
@@ -191,7 +191,8 @@ def _without_plan(system: System, series: list[Series]) -> Recommendation:
         headline = f"No critical batch was found: {answer.fit_failure(tuned[-1])}."
         further = "The warnings at the foot of this page say what to change."
     else:
-        headline = "These archives hold no sweep over batches."
+        unknown = "The critical batch of a whole run is not known yet."
+        headline = next(answer.untuned(system, series), unknown)
     return Recommendation("pending", "No recommendation yet", headline, further)
 
 
@@ -207,7 +208,8 @@ def _of_fit(system: System, series: list[Series]) -> Iterator[KeyFigure]:
             whose = "" if system.plain else f" for {each.method}"
             is_rough = each.strays or each.fit.text("fit_status") == "too_few_steps"
             note = f"{each.how}{whose}{answer.knee_interval(system, each)}"
-            value = "about " * is_rough + number(each.fit.number("b_knee"))
+            knee = each.fit.number("b_knee")
+            value = f"about {number(float(f'{knee:.2g}'))}" if is_rough else number(knee)
             yield KeyFigure("Critical batch, b_knee", value, note)
     goal = goal_shown(system, series)
     reached = [each for each in series if each.goal == goal and each.reached]

@@ -20,7 +20,7 @@ from critbatch.report.figures import comparison
 from critbatch.report.gallery import Gallery, Picture, open_gallery
 from critbatch.report.series import OF_TABLE, Goal, Series, series_of
 from critbatch.report.side_by_side import FEW_SYSTEMS, SideBySide
-from critbatch.report.systems import System, systems_of
+from critbatch.report.systems import PLANTED, System, systems_of
 from critbatch.report.topics import leading, topics_of
 from critbatch.report.variation import Variation
 
@@ -126,6 +126,7 @@ def _template() -> jinja2.Template:
         "few_systems": FEW_SYSTEMS,
         "meanings": MEANINGS,
         "of_table": OF_TABLE,
+        "planted": PLANTED,
         "provenance": provenance,
     }
     return environment.get_template("index.html")

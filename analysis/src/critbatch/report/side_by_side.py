@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -53,7 +52,7 @@ class SideBySide:
             )
             for system, series in studied
         ]
-        self.members.sort(key=lambda each: math.inf if math.isnan(each.value) else each.value)
+        self.members.sort(key=lambda each: variation.order(each.system))
         self.plain = all(system.plain for system, _ in studied)
         self.methods = list(dict.fromkeys(m for system, _ in studied for m in system.methods))
         self.is_large = len(studied) > FEW_SYSTEMS
@@ -131,10 +130,12 @@ def _own_goal(system: System, series: list[Series]) -> Goal | None:
 
 
 def _range(values: list[tuple[float, str]]) -> str:
-    ends = [(number(value), label) for value, label in (min(values), max(values))]
+    ends = [
+        (number(value), label.partition(": ")[2]) for value, label in (min(values), max(values))
+    ]
     if ends[0][0] == ends[1][0]:
         return f"is {ends[0][0]} throughout"
-    return "runs from " + " to ".join(f"{amount} ({label})" for amount, label in ends)
+    return "runs from " + " to ".join(f"{amount} ({name})" for amount, name in ends)
 
 
 def _knee(series: Series | None) -> str:

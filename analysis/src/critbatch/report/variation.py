@@ -43,7 +43,8 @@ class Variation:
     @property
     def names(self) -> list[str]:
         """Of all that tells the systems apart."""
-        return list(dict.fromkeys(map(self._name, self._naming)))
+        names = ("options" if key.startswith("--") else self._name(key) for key in self._naming)
+        return list(dict.fromkeys(names))
 
     @property
     def confounded(self) -> list[str]:
@@ -53,13 +54,19 @@ class Variation:
     def value(self, system: System) -> float:
         return _number(self._traits[system.letter].get(self._against))
 
+    def order(self, system: System) -> list[float]:
+        """A key to sort by: `against`, then the other numbers that differ, with gaps last."""
+        keys = [self._against, *self._naming] if self._against else []
+        values = (_number(self._traits[system.letter].get(key)) for key in keys)
+        return [math.inf if math.isnan(value) else value for value in values]
+
     def label(self, system: System) -> str:
         own = self._traits[system.letter]
         return f"{system.letter}: {self._told(own, self._naming) or own[SOURCE]}"
 
     def curve(self, system: System) -> str:
         """The same for systems that differ only along `against`."""
-        apart = (key for key in self._naming if key not in self._along and key != SOURCE)
+        apart = (key for key in self._naming if key not in self._along)
         return self._told(self._traits[system.letter], apart)
 
     def _values(self, key: str) -> set[float | str | None]:
@@ -77,9 +84,10 @@ class Variation:
         return [key for key in self._varied if len(set(self._numbers(key))) > 1]
 
     def _follows(self, key: str) -> bool:
+        """Whether each value of `against` has its own value of this."""
         placed = [own for own in self._traits.values() if self._against in own]
         pairs = {(own[self._against], own.get(key)) for own in placed}
-        return len(pairs) == len(dict(pairs)) and len({value for _, value in pairs}) > 1
+        return len(pairs) == len(dict(pairs)) == len({value for _, value in pairs})
 
     def _likeliest(self) -> str:
         """The number with the most values. A seed is the last resort, and a tag wins a tie."""

@@ -196,7 +196,7 @@ def _steps(compared: SideBySide) -> Iterator[Plot]:
     method = max(uses, key=uses.__getitem__, default=PLAIN)
     curves = {}
     for member in _comparable(compared):
-        own = [each for each in member.series if each.reached and each.goal == member.goal]
+        own = [each for each in member.series if len(each.reached) > 1 and each.goal == member.goal]
         if own := [s for s in own if not (compared.is_large and (s.method != method or s.alpha))]:
             best = max(own, key=lambda s: (bool(s.fit), s.method == method, not s.predicted))
             curves[member.system.letter] = best

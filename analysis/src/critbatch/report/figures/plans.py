@@ -73,6 +73,8 @@ def _side_by_side(archives: list[Archive]) -> Iterator[list[Archive]]:
 def _with_estimates(plot: Plot, archives: list[Archive]) -> Plot:
     # The grid of times is of the plan's own method.
     if note := estimate_note(*archives, only_chosen=plot.name == "time-to-target"):
-        plot.title += f", from {note}"
+        plot.title += (
+            ", from estimated steps" if note == "estimated steps" else ", partly estimated"
+        )
         plot.legend_title = f"{note}; {plot.legend_title}".removesuffix("; ")
     return plot

@@ -1,0 +1,156 @@
+"""Reports of several systems: what was varied, the common target, and large families."""
+
+import html
+import re
+import shlex
+
+import h5py
+import numpy as np
+import pytest
+
+import critbatch
+from critbatch.plot import house_style
+from critbatch.report.command import main
+from critbatch.report.figures import comparison
+from support.figures import clashes, drawn, side_by_side
+from support.studies import shared_studies
+
+pytestmark = pytest.mark.xdist_group("analysis")
+
+BY_NOISE = {"quiet": 0.05, "middling": 0.2, "loud": 0.4}
+
+
+@pytest.fixture(scope="module")
+def studies(tmp_path_factory):
+    with house_style():
+        yield shared_studies(tmp_path_factory)
+
+
+@pytest.fixture
+def family(studies):
+    return [studies.path(name) for name in ("loud", "quiet", "middling")]
+
+
+def knees(studies):
+    """At the target that all have, by rising noise."""
+    return [studies.json(name)["sweeps"][0]["b_knee"] for name in BY_NOISE]
+
+
+def report(paths, folder, *options):
+    return main([*map(str, paths), "-o", str(folder), *options])
+
+
+def legend(plot):
+    return plot.axes.get_legend_handles_labels()[1]
+
+
+def columns_of(table):
+    return dict(zip(table.headings, zip(*table.rows, strict=True), strict=True))
+
+
+def test_systems_are_compared_at_the_target_that_they_share(family, studies):
+    compared = side_by_side(family, "noise")
+    table = columns_of(compared.table())
+    assert table["system"] == ("B: noise=0.05", "C: noise=0.2", "A: noise=0.4")
+    shown = [float(cell.split()[0]) for cell in table["b_knee, measured"]]
+    assert shown == pytest.approx(knees(studies), rel=5e-3)
+    assert compared.goal.target == 0.03 and "target" not in table
+    knee, steps = comparison.figures(compared)  # b_c and the spectrum are the same in all
+    np.testing.assert_array_equal(drawn(knee, "b_knee"), [[*BY_NOISE.values()], knees(studies)])
+    assert legend(steps) == list(table["system"])
+    points = studies.json("middling")["sweeps"][0]["points"]
+    assert list(drawn(steps, "C: noise=0.2")[1]) == [point["steps"] for point in points]
+
+
+def test_a_system_without_that_target_is_set_apart(family, studies):
+    compared = side_by_side([*family[:2], studies.path("noisy")], "noise")
+    assert columns_of(compared.table())["target"] == tuple(
+        f"excess loss {target}" for target in (0.03, 0.01, 0.03)
+    )
+    assert "Nothing was run to that target for C" in next(compared.caveats())
+    knee = comparison.figures(compared)[0]
+    assert list(drawn(knee, "rows=2000")[0]) == [0.05, 0.4]
+    assert "None was found for C" in knee.caption
+
+
+def test_a_tag_can_be_what_was_varied(family, studies):
+    for name in (None, "depth", "tag_depth"):
+        knee = comparison.figures(side_by_side(family, name))[0]
+        assert knee.axes.get_xlabel() == "depth"
+        np.testing.assert_array_equal(drawn(knee, "b_knee"), [[1, 2, 3], knees(studies)[::-1]])
+        assert "Along with depth, the systems differ in noise." in knee.caption
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("nois", "no system has a generator field or a tag of that name"),
+        ("site", "it must be a number, and “east” is not one"),
+        ("decay", "it does not take two values in these systems"),
+    ],
+)
+def test_a_name_that_gives_no_axis_is_refused_with_those_that_do(
+    name, cause, family, tmp_path, capfd
+):
+    assert report(family, tmp_path / "report", "--against", name) == 2
+    assert capfd.readouterr().err == (
+        f"critbatch-report: error: --against {name}: {cause}. "
+        "The numbers that differ: noise, depth\n"
+    )
+    assert not (tmp_path / "report").exists()
+
+
+def test_results_in_python_join_in_one_report(tmp_path):
+    first, *others = (
+        critbatch.stats(f"gaussian:rows=50,columns=4,decay={decay}", batch=1) for decay in (0, 1)
+    )
+    with pytest.raises(critbatch.Error, match="all of one system"):
+        first.report(tmp_path, against="decay")
+    page = first.report(tmp_path, *others, against="decay").read_text()
+    assert "The critical batch against decay" in page and "2/stats.h5" in page
+
+
+@pytest.fixture(scope="module")
+def grid(studies, tmp_path_factory):
+    """Ten systems, of five decays and two widths."""
+    folder, paths = tmp_path_factory.mktemp("grid"), []
+    for width in (16, 8):
+        for decay in range(5):
+            knee = 10.0 * width + decay
+            changes = {
+                "data/checksum": f"{knee}",
+                "sweeps/0000/b_knee": knee,
+                "stats/b_c": knee / 9,
+            }
+            changes |= {"data/generator/decay": decay, "data/generator/columns": width}
+            path = studies.altered("quiet", folder / f"{width} {decay}.h5", changes)
+            with h5py.File(path, "r+") as file:
+                del file["runs"], file["batches"]  # which are slow to read
+            paths.append(path)
+    return paths
+
+
+def test_a_second_field_gives_a_curve_for_each_of_its_values(grid):
+    plots = comparison.figures(side_by_side(grid))
+    assert legend(plots[0]) == ["columns=8", "columns=16"]
+    np.testing.assert_array_equal(drawn(plots[0], "columns=8"), [range(5), range(80, 85)])
+    assert legend(plots[1]) == ["0", "1", "2", "3", "4"]
+    assert [clash for plot in plots for clash in clashes(plot)] == []
+    across = comparison.figures(side_by_side(grid, "columns"))[0]
+    np.testing.assert_array_equal(drawn(across, "decay=3"), [[8, 16], [83, 163]])
+
+
+def test_a_large_family_says_how_to_get_each_systems_figures(grid, tmp_path):
+    assert report(grid, tmp_path) == 0
+    assert {path.name.split("-")[0] for path in tmp_path.glob("figures/*")} == {"compared"}
+    page = html.unescape((tmp_path / "index.html").read_text())
+    lines = re.findall("<code>critbatch-report (.*)</code>", page)
+    assert sorted(shlex.split(line)[-1] for line in lines) == sorted(map(str, grid))
+
+
+def test_all_figures_draws_them_for_a_large_family_too(studies, tmp_path, monkeypatch):
+    monkeypatch.setattr("critbatch.report.side_by_side.FEW_SYSTEMS", 1)
+    paths = [studies.altered("stats", tmp_path / f"{x}.h5", {"data/checksum": x}) for x in "ab"]
+    for options, count in (([], 0), (["--all-figures"], 2)):
+        assert report(paths, tmp_path, *options) == 0
+        assert len(list(tmp_path.glob("figures/?-spectrum.pdf"))) == count
