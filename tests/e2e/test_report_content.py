@@ -2,6 +2,7 @@
 
 import math
 
+import h5py
 import numpy as np
 import pytest
 
@@ -14,8 +15,8 @@ from critbatch.report.figures import batches, plans, scaling, theory, trajectori
 from critbatch.report.systems import systems_of
 from critbatch.report.topics import topics_of
 from support.figures import curve, drawn, system_of, values, verticals
-from support.program import call, result
-from support.studies import NOISY, PLANTED, shared_studies
+from support.program import call
+from support.studies import PLANTED, shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
 
@@ -197,17 +198,18 @@ def test_figures_with_nothing_to_show_are_left_out(studies, tmp_path):
 
 
 def test_a_stopped_sweep_shows_the_predictions_of_its_finished_batches(studies, tmp_path):
-    # The second target would take hours.
-    options = ["--batch=1,4", "--target=0.3,1e-9", "--steps=1e12", "--time-limit=1s"]
-    output = result("sweep", NOISY, *options, "-o", tmp_path / "a.h5", status=75)
-    points = output["sweeps"][0]["points"]
-    found = tables.result_tables(*system_of(tmp_path / "a.h5"))
-    table = next(
-        each for each in found if "Tuned for bringing the excess loss to 0.3" in each.title
-    )
+    changes = {"status": "stopped", "sweeps/0000/points/0008/outcome": "stopped"}
+    path = studies.altered("noisy", tmp_path / "a.h5", changes)
+    with h5py.File(path, "r+") as file:
+        for key in ("b_knee", "fit_status", "steps_min"):
+            del file["sweeps/0000"].attrs[key]
+        del file["sweeps/0000/points/0008"].attrs["steps"]
+    (table,) = (t for t in tables.result_tables(*system_of(path)) if t.title.startswith("Tuned"))
+    assert "unfinished" in table.title
     place = table.headings.index("predicted steps")
+    points = studies.json("noisy")["sweeps"][0]["points"]
     assert [row[place] for row in table.rows] == [
-        str(math.ceil(point["predicted_steps"])) for point in points
+        f"{math.ceil(point['predicted_steps']):,}" for point in points
     ]
 
 

@@ -100,6 +100,14 @@ def test_many_rank_counts_make_a_heat_map(compared):
     np.testing.assert_array_equal(drawn(plot, "to use"), [[plan["batch"]], [plan["ranks"]]])
 
 
+def test_a_heat_map_is_kept_though_one_batch_is_best_on_all_ranks(tmp_path):
+    (tmp_path / "runs.csv").write_text("batch,steps\n64,1000\n128,100\n256,200\n512,300\n")
+    costs = ["--row-seconds=1e-3", "--message-bytes=8", "--max-ranks=32"]
+    plan = result("plan", tmp_path / "runs.csv", *costs, "-o", tmp_path / "plan.h5")["plan"]
+    assert [choice["batch"] for choice in plan["choices"]] == [128] * 6
+    assert not figures_of(tmp_path / "plan.h5")["time-to-target"].is_bare
+
+
 def test_each_rank_count_is_named_beside_its_own_point_and_within_the_axes(compared, networks):
     for paths in ([compared[0]], list(networks)):
         plot = next(p for p in plans.figures(system_of(*paths)[0]) if "core-hours" in p.name)

@@ -117,8 +117,8 @@ class Plot:
 
     @property
     def is_bare(self) -> bool:
-        """Whether its curves have at most one point each, all at one place along the axis."""
-        return len(self._places) < 2 and not self.axes.patches
+        """Whether all that it shows stands at one place along the horizontal axis."""
+        return len(self._places) < 2 and not self.axes.patches and not self._has_bar
 
     def frame(self, x: str, y: str, xscale: Scale = "log", yscale: Scale = "log") -> Plot:
         """Labels the axes. A `doubling` scale is logarithmic with ticks at powers of two."""
@@ -301,12 +301,11 @@ class Plot:
         room = width - 0.2
         labels = [fitted(self.footnotes.spelt(name), room - LEGEND_HANDLE) for name, _ in keys]
         widths = np.array([LEGEND_HANDLE + width_of(label) for label in labels])
-        columns = max(
-            count
+        rows, columns = min(
+            (math.ceil(len(labels) / count), count)
             for count in range(1, len(labels) + 1)
             if count == 1 or sum(map(np.max, np.array_split(widths, count))) <= room
         )
-        rows = math.ceil(len(labels) / columns)
         height = LEGEND_ROW * (rows + bool(self.legend_title)) + 0.08
         self.figure.legend(
             keys.values(),

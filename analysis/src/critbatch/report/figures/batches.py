@@ -67,7 +67,7 @@ def _groups(series: list[Series]) -> Iterator[tuple[str, list[Series]]]:
 
 
 def _steps(system: System, series: list[Series], suffix: str) -> Plot:
-    caption = (f"Steps that bring {_goals(series)}. ") + _lesson(
+    caption = f"Steps that bring {_goals(series)}. " + _lesson(
         series,
         "While the points fall in a straight line, twice the batch takes half the steps; where "
         "they level off, more rows buy little.",
