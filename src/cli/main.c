@@ -31,7 +31,7 @@ static cb_status finish_output(void) {
 
 static cb_status print_result(const cb_node *options, const cb_node *result) {
     if (!cb_node_bool(options, "json")) {
-        cb_print_result(result);
+        cb_print_result(result, cb_node_bool(options, "brief"));
     } else if (!cb_print_json(result)) {
         cb_say("error: ", "out of memory for printing the result");
         return CB_ERROR_MACHINE;

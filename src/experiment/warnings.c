@@ -95,7 +95,7 @@ cb_status cb_warn_of_alpha(cb_experiment *experiment, const cb_method *method,
                            const cb_prediction *prediction) {
     const cb_goal goal = prediction->goal;
     const cb_label_prefix prefix = cb_prefix_for(method->label);
-    const bool eases = cb_drops_or_grows(method) || method->schedule != CB_DECAY_NONE;
+    const bool eases = cb_anneals(method);
     const bool is_estimate = cb_only_estimates(experiment->problem, method);
     /* A run may end before its warm-up does. */
     const double warmed = fmin(1, (double)prediction->length / fmax((double)method->warmup, 1));

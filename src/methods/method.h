@@ -84,9 +84,14 @@ static inline bool cb_is_averaged(const cb_method *method) {
     return method->has_average || method->ema > 0;
 }
 
+/* Whether alpha falls or the batch grows, so that the noise of a step has no fixed level. */
+static inline bool cb_anneals(const cb_method *method) {
+    return method->schedule != CB_DECAY_NONE || cb_drops_or_grows(method);
+}
+
 /* Whether alpha or the batch changes along a run. */
 static inline bool cb_is_scheduled(const cb_method *method) {
-    return method->warmup > 1 || method->schedule != CB_DECAY_NONE || cb_drops_or_grows(method);
+    return method->warmup > 1 || cb_anneals(method);
 }
 
 /* The steps from one allreduce to the next. Runs are logged and end on multiples of it. */

@@ -67,6 +67,7 @@ struct cb_options {
     bool weights;
     bool noise_scale;
     bool json;
+    bool brief;
     bool shows_command;
     bool force;
     bool resume;

@@ -208,6 +208,8 @@ const cb_option cb_option_table[] = {
 
     {OUTPUT("json", NULL, FLAG, json, WRITING | SHOW | LIST | DIFF),
      .help = "Print one JSON object in place of the tables."},
+    {OUTPUT("brief", NULL, FLAG, brief, PLAN | STUDY | SHOW),
+     .help = "Of a plan, print only the recommendation."},
     {OUTPUT("output", "FILE", FILE, output, WRITING & ~STUDY), .letter = 'o',
      .help = "Write the result to an HDF5 archive. An existing file is refused."},
     {OUTPUT("output", "DIR", FILE, output, STUDY), .letter = 'o',

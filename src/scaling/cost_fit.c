@@ -94,6 +94,17 @@ static bool observe_probe(const cb_cost_model *model, const cb_node *layout, cb_
     return seen->seconds > 0;
 }
 
+/* Steps `index`, from 0, through the probes that were timed on any layout. */
+static bool next_probe(const cb_cost_model *model, const cb_node *layouts, size_t *index,
+                       observation *seen) {
+    bool found = false;
+    for (; !found && *index < CB_PROBES * cb_count(layouts); ++*index) {
+        found = observe_probe(model, cb_item(layouts, *index / CB_PROBES),
+                              (cb_probe)(*index % CB_PROBES), seen);
+    }
+    return found;
+}
+
 /* Solves for the terms in the bit set `chosen`, with the others at zero. Returns by how much that
  * lowers the sum of squares, or 0 if they are not independent or one comes out negative. */
 static double solve_subset(const equations *system, unsigned chosen, double terms[TERMS]) {
@@ -187,12 +198,8 @@ static void fit_terms(cb_cost_model *model, const cb_node *scale) {
                            (double)cb_workers_per_rank(step.work, step.placement.ranks));
         }
     }
-    const cb_node *layouts = cb_get(scale, "layouts");
-    for (size_t i = 0; i < CB_PROBES * cb_count(layouts); i++) {
-        if (observe_probe(model, cb_item(layouts, i / CB_PROBES), (cb_probe)(i % CB_PROBES),
-                          &seen)) {
-            observe(&system, &seen);
-        }
+    for (size_t i = 0; next_probe(model, cb_get(scale, "layouts"), &i, &seen);) {
+        observe(&system, &seen);
     }
     for (size_t k = 0; k < model->update_count; k++) {
         eliminate(&system, &updates[k]);
@@ -238,15 +245,12 @@ static double step_errors(const cb_cost_model *model, const cb_node *scale,
 static double probe_errors(const cb_cost_model *model, const cb_node *layouts) {
     double squares = 0;
     observation seen;
-    for (size_t i = 0; i < CB_PROBES * cb_count(layouts); i++) {
-        if (observe_probe(model, cb_item(layouts, i / CB_PROBES), (cb_probe)(i % CB_PROBES),
-                          &seen)) {
-            double seconds = 0;
-            for (int term = 0; term < TERMS; term++) {
-                seconds += seen.units[term] * model->seconds[term];
-            }
-            squares += squared_error(seconds, seen.seconds);
+    for (size_t i = 0; next_probe(model, layouts, &i, &seen);) {
+        double seconds = 0;
+        for (int term = 0; term < TERMS; term++) {
+            seconds += seen.units[term] * model->seconds[term];
         }
+        squares += squared_error(seconds, seen.seconds);
     }
     return squares;
 }

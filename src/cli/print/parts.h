@@ -10,6 +10,7 @@ void cb_print_runs(const cb_node *result);
 void cb_print_sweeps(const cb_node *result);
 void cb_print_scale(const cb_node *result);
 void cb_print_plan(const cb_node *result);
+void cb_print_recommendation(const cb_node *result);
 void cb_print_list(const cb_node *result);
 void cb_print_diff(const cb_node *result);
 

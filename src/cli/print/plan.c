@@ -72,7 +72,7 @@ static void print_choices(const cb_node *plan) {
     static const char *const legend[] = {"=ties with it", "!is where ranks stop paying",
                                          "?is extrapolated beyond what was measured"};
     const cb_node *choices = cb_node_find(plan, "choices");
-    cb_print_by_method(columns, choices, cb_node_count(plan, "methods") > 1);
+    cb_print_in_order(columns, choices, cb_node_count(plan, "methods") > 1);
     char text[256] = "* is the recommendation";
     for (size_t k = 0; k < CB_LENGTH(legend); k++) {
         bool is_used = false;
@@ -140,6 +140,10 @@ static void print_methods(const cb_node *plan) {
     cb_print_table(columns, cb_node_find(plan, "methods"));
 }
 
+void cb_print_recommendation(const cb_node *result) {
+    cb_print_paragraph("%s", cb_node_text(result, "plan/recommendation"));
+}
+
 void cb_print_plan(const cb_node *result) {
     const cb_node *plan = cb_node_find(result, "plan");
     const cb_node *sweeps = cb_node_find(result, "sweeps");
@@ -156,7 +160,7 @@ void cb_print_plan(const cb_node *result) {
         print_methods(plan);
     }
     putchar('\n');
-    cb_print_paragraph("%s", cb_node_text(plan, "recommendation"));
+    cb_print_recommendation(result);
     if (cb_node_count(plan, "slurm") > 0) {
         putchar('\n');
         cb_print_hanging("Slurm", 9, "%s", cb_node_text(plan, "slurm/options"));

@@ -20,8 +20,10 @@ static void print_experiment(const cb_node *result) {
     }
 }
 
-void cb_print_result(const cb_node *result) {
-    if (cb_has_word(result, "command", "show")) {
+void cb_print_result(const cb_node *result, bool brief) {
+    if (brief && cb_node_count(result, "plan") > 0) {
+        cb_print_recommendation(result);
+    } else if (cb_has_word(result, "command", "show")) {
         puts(cb_node_text(result, "command_line"));
     } else if (cb_has_word(result, "command", "list")) {
         cb_print_list(result);

@@ -5,6 +5,7 @@
 
 #include <critbatch/result.h>
 
-void cb_print_result(const cb_node *result);
+/* With `brief`, a plan is only its recommendation. */
+void cb_print_result(const cb_node *result, bool brief);
 
 #endif

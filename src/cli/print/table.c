@@ -94,6 +94,19 @@ static size_t next_with(const cb_node *list, size_t from, const char *method) {
     return from;
 }
 
+void cb_print_in_order(const cb_column *columns, const cb_node *list, bool names_methods) {
+    const layout table = start_table(columns, list, 0, cb_node_count(list, ""));
+    const char *last = "";
+    for (size_t i = 0; i < cb_node_count(list, ""); i++) {
+        const char *method = cb_node_text(cb_node_child(list, i), "method");
+        if (names_methods && strcmp(method, last) != 0) {
+            cb_print_hanging("", GAP, "with %s:", method);
+        }
+        print_row(&table, cb_node_child(list, i));
+        last = method;
+    }
+}
+
 void cb_print_by_method(const cb_column *columns, const cb_node *list, bool names_methods) {
     const size_t count = cb_node_count(list, "");
     const layout table = start_table(columns, list, 0, count);

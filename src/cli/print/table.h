@@ -26,6 +26,9 @@ void cb_print_rows(const cb_column *columns, const cb_node *list, size_t first, 
  * is too long for a column. */
 void cb_print_by_method(const cb_column *columns, const cb_node *list, bool names_methods);
 
+/* The same in the order of the list, with such a line wherever the method changes. */
+void cb_print_in_order(const cb_column *columns, const cb_node *list, bool names_methods);
+
 /* Four digits or so, as a count from 1000 up; empty for NAN. */
 cb_phrase cb_phrase_figure(double value);
 

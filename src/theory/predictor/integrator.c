@@ -160,7 +160,7 @@ static bool are_alike(const cb_integrator *it, cb_step_settings a, cb_step_setti
 /* Until then a flat curve may still move: the slowest axis has yet to, or the schedule. */
 static double earliest_rest(const cb_integrator *it) {
     const cb_method *method = it->run.method;
-    if (method->schedule != CB_DECAY_NONE || cb_drops_or_grows(method)) {
+    if (cb_anneals(method)) {
         return INFINITY;
     }
     const cb_mean *mean = it->moments.mean;

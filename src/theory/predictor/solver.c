@@ -93,7 +93,7 @@ cb_status cb_solve_curve(cb_solver *solver, const cb_run_settings *run, const cb
 static cb_status find_stall(cb_solver *solver, const cb_run_settings *run, cb_goal goal,
                             double *stall) {
     /* Growth may be slow to show. A schedule that lowers alpha or the noise may end it. */
-    const bool stays = run->method->schedule == CB_DECAY_NONE && !cb_drops_or_grows(run->method);
+    const bool stays = !cb_anneals(run->method);
     if (stays && !is_stable(solver, run, run->alpha)) {
         *stall = INFINITY;
     } else if (stays && run->method->has_average) {
