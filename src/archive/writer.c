@@ -2,13 +2,13 @@
 #include "archive/archive.h"
 #include "archive/layout.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +21,7 @@ struct cb_archive_writer {
     char shown[PATH_MAX];  /* as the user gave it */
     char target[PATH_MAX]; /* behind any symbolic links */
     char folder[PATH_MAX];
+    char stem[NAME_MAX]; /* how the names of the lock and of all temporary files start */
     char temporary[PATH_MAX + NAME_MAX];
     char lock_path[PATH_MAX + NAME_MAX];
     int lock; /* -1 until it is ours */
@@ -57,6 +58,15 @@ static int follow_links(char target[PATH_MAX]) {
     return ELOOP;
 }
 
+/* Differs between nodes, processes and claims. */
+static unsigned long long own_number(const cb_archive_writer *writer) {
+    char identity[HOST_NAME_MAX + 128] = "";
+    gethostname(identity, HOST_NAME_MAX);
+    cb_text_append(identity, sizeof identity, " %d %p %a", (int)getpid(), (const void *)writer,
+                   cb_clock());
+    return cb_text_hash(identity);
+}
+
 static cb_status choose_paths(cb_context *context, const char *path, cb_archive_writer *writer) {
     if (strlen(path) >= PATH_MAX - 1) {
         return cannot_write(context, path, ENAMETOOLONG);
@@ -71,11 +81,13 @@ static cb_status choose_paths(cb_context *context, const char *path, cb_archive_
     const char *name = writer->target + length;
     cb_text_append(writer->folder, sizeof writer->folder, "%.*s.", length, writer->target);
     /* The hash keeps these names clear of the user's own files, and apart where they are cut. */
-    const unsigned hash = (unsigned)cb_text_hash(name);
-    cb_text_append(writer->temporary, sizeof writer->temporary, "%s%.200s.%08x.tmp", writer->folder,
-                   name, hash);
-    cb_text_append(writer->lock_path, sizeof writer->lock_path, "%s%.200s.%08x.lock",
-                   writer->folder, name, hash);
+    cb_text_append(writer->stem, sizeof writer->stem, ".%.200s.%08x.", name,
+                   (unsigned)cb_text_hash(name));
+    cb_text_append(writer->lock_path, sizeof writer->lock_path, "%.*s%slock", length,
+                   writer->target, writer->stem);
+    /* Where the lock does not hold, two writers must still never fill one file. */
+    cb_text_append(writer->temporary, sizeof writer->temporary, "%.*s%s%016llx.tmp", length,
+                   writer->target, writer->stem, own_number(writer));
     return CB_OK;
 }
 
@@ -86,6 +98,13 @@ static bool is_still_at(int descriptor, const char *path) {
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
+/* Returns an errno. On GPFS fcntl's locks hold across nodes, and flock's do not. This kind belongs
+ * to the open file, so it also holds against another claim in the same process. */
+static int lock_whole_file(int descriptor) {
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(descriptor, F_OFD_SETLK, &whole) == 0 ? 0 : errno;
+}
+
 /* The kernel drops the lock of a process that dies, so a file left behind blocks nobody. */
 static cb_status take_lock(cb_context *context, cb_archive_writer *writer) {
     while (writer->lock < 0) {
@@ -94,8 +113,8 @@ static cb_status take_lock(cb_context *context, cb_archive_writer *writer) {
         if (lock < 0) {
             return cannot_write(context, writer->shown, errno);
         }
-        const int cause = flock(lock, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
-        if (cause == EWOULDBLOCK) {
+        const int cause = lock_whole_file(lock);
+        if (cause == EAGAIN || cause == EACCES) {
             close(lock);
             return cb_fail(context, CB_ERROR_INPUT,
                            "the archive %s is locked: another critbatch is writing it. Wait for "
@@ -140,12 +159,26 @@ static int create_temporary(const cb_archive_writer *writer) {
     return open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
 }
 
+static void remove_temporaries(const cb_archive_writer *writer) {
+    DIR *folder = opendir(writer->folder);
+    if (folder == NULL) {
+        return;
+    }
+    for (const struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder)) {
+        if (strncmp(entry->d_name, writer->stem, strlen(writer->stem)) == 0 &&
+            strcmp(strrchr(entry->d_name, '.'), ".tmp") == 0) {
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        }
+    }
+    closedir(folder);
+}
+
 static cb_status claim(cb_context *context, const char *path, bool may_exist,
                        cb_archive_writer *writer) {
     CB_TRY(choose_paths(context, path, writer));
     CB_TRY(check_target(context, writer, true));
     CB_TRY(take_lock(context, writer));
-    unlink(writer->temporary);
+    remove_temporaries(writer);
     CB_TRY(check_target(context, writer, may_exist));
     const int trial = create_temporary(writer);
     if (trial < 0) {
@@ -224,7 +257,11 @@ cb_status cb_archive_commit(cb_context *context, cb_archive_writer *writer, cons
         encoded = !cb_tree_failed(tree) && cb_encode_tree(tree, writer->temporary, &image, &size);
     }
     H5E_END_TRY;
-    const int cause = encoded ? replace_target(writer, image, size) : ENOMEM;
+    int cause = encoded ? replace_target(writer, image, size) : ENOMEM;
+    if (cause == ENOENT || cause == ESTALE) {
+        /* Without a lock, a new writer may have taken our temporary file for a dead writer's. */
+        cause = replace_target(writer, image, size);
+    }
     free(image);
     if (cause == 0) {
         return CB_OK;
