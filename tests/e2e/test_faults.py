@@ -1,6 +1,7 @@
 """Signals, kills and full disks: the archive always opens, and resuming gives the right result."""
 
 import json
+import os
 import random
 import resource
 import signal
@@ -11,7 +12,7 @@ import pytest
 
 from support.archives import archived, files_in, findings
 from support.background import ENDLESS, SMALL, endless_run, last_step, started
-from support.program import call, command_line, result
+from support.program import BUILD, call, command_line, result
 
 LINES = [
     f"run {SMALL} --batch 8,1024 --alpha safe,0.01 --steps 150 --repeats 2".split(),
@@ -95,6 +96,34 @@ def test_killed_at_a_random_moment(kill_number, unbroken, tmp_path, record_prope
     call(*line, ranks=ranks)
     assert findings(archive) == expected
     assert files_in(tmp_path) == ["a.h5"]
+
+
+def test_writers_without_locks_do_not_trip_each_other(tmp_path):
+    archive = tmp_path / "a.h5"
+    lockless = os.environ | {"LD_PRELOAD": str(BUILD / "tests" / "libno_locks.so")}
+    line = [*ENDLESS, "-o", archive, "--force", "--checkpoint-every", "0s"]
+    names = set()
+
+    def has_seen(count):
+        names.update(path.name for path in tmp_path.glob(".*.tmp"))
+        return len(names) >= count
+
+    with started(*line, env=lockless) as first:
+        first.wait_until(lambda: has_seen(1))
+        with started(*line, env=lockless) as second:
+            second.wait_until(lambda: has_seen(2))
+            second.signal_ranks(signal.SIGUSR1)
+            assert second.finish().returncode == 75
+        first.signal_ranks(signal.SIGUSR1)
+        assert first.finish().returncode == 75
+    assert archived(archive)["status"] == "stopped"
+
+    # What killed writers leave is cleared, but not what another archive's writer has.
+    neighbour = min(names).replace("a.h5", "b.h5")
+    for name in (*names, neighbour):
+        (tmp_path / name).write_text("half an archive")
+    call(*line, "--time-limit", "0s", env=lockless, status=75)
+    assert files_in(tmp_path) == [neighbour, "a.h5"]
 
 
 def test_a_quota_keeps_the_last_good_archive(tmp_path):

@@ -2,10 +2,13 @@
 #include "suite.h"
 #include "util/utf8.h"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <hdf5.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #ifdef CB_SANITIZE
@@ -14,6 +17,13 @@
 
 static char folder[32];
 static char path[64];
+
+/* As it is between the nodes of GPFS: granted to all. */
+int flock(int fd, int operation) {
+    (void)fd;
+    (void)operation;
+    return 0;
+}
 
 static void make_folder(void) {
     snprintf(folder, sizeof folder, "archive-XXXXXX");
@@ -117,6 +127,25 @@ START_TEST(a_second_writer_is_refused_until_the_first_leaves) {
 }
 END_TEST
 
+START_TEST(the_lock_outlasts_another_descriptor_of_its_file) {
+    cb_archive_writer *writer = NULL;
+    ASSERT_OK(cb_archive_claim(world, path, false, &writer));
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "%s/.*.lock", folder);
+    glob_t locks;
+    ck_assert_int_eq(glob(pattern, 0, NULL, &locks), 0);
+    ck_assert_int_eq(close(open(locks.gl_pathv[0], O_RDONLY)), 0);
+
+    const int other = open(locks.gl_pathv[0], O_RDWR);
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    ck_assert_int_eq(fcntl(other, F_GETLK, &whole), 0);
+    ck_assert_int_eq(whole.l_type, F_WRLCK);
+    close(other);
+    globfree(&locks);
+    cb_archive_release(&writer);
+}
+END_TEST
+
 static void overwrite(long offset, const void *bytes, size_t size) {
     FILE *file = fopen(path, "r+b");
     ck_assert(file != NULL && fseek(file, offset, SEEK_SET) == 0);
@@ -188,6 +217,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, large_arrays_come_back, 0, 4);
     tcase_add_test(tests, a_list_of_over_9999_items_keeps_its_order);
     tcase_add_test(tests, a_second_writer_is_refused_until_the_first_leaves);
+    tcase_add_test(tests, the_lock_outlasts_another_descriptor_of_its_file);
     tcase_add_loop_test(tests, damage_is_refused_or_harmless, 0, 2);
     tcase_add_loop_test(tests, bytes_that_are_not_utf8_are_spelt_out, 0, 5);
 }
