@@ -71,10 +71,12 @@ static double slurm_number(const char *variable) {
     return number > 0 ? number : NAN;
 }
 
+/* A job that was submitted from inside another may have both variables, and nothing tells which is
+ * its own. The larger refuses nothing that fits, and the control group knows an enforced limit. */
 static double slurm_limit(void) {
     const double per_node = slurm_number("SLURM_MEM_PER_NODE");
     const double by_cpus = slurm_number("SLURM_MEM_PER_CPU") * slurm_number("SLURM_CPUS_ON_NODE");
-    return MEBIBYTE * (isnan(per_node) ? by_cpus : per_node);
+    return MEBIBYTE * fmax(per_node, by_cpus);
 }
 
 static double own_bytes(const char *label) {

@@ -47,3 +47,11 @@ def test_the_predictor_fails_as_the_machine_and_a_run_does_without_it():
     assert "the predictor" in refusal("predict", *data, status=1, **with_memory(150))
     output = result("run", *data, "--repeats", 1, **with_memory(150))
     assert "memory" in warnings_of(output, "no_prediction")[0]
+
+
+@pytest.mark.parametrize(("per_node", "per_cpu"), [(10, 500), (1000, 5)])
+def test_an_inherited_slurm_variable_does_not_shrink_the_job(per_node, per_cpu):
+    job = with_memory(per_node)
+    job["env"] |= {"SLURM_MEM_PER_CPU": str(per_cpu), "SLURM_CPUS_ON_NODE": "2"}
+    assert result("stats", WIDE, **job)["status"] == "complete"
+    assert "Slurm" in refusal("stats", "gaussian:rows=300000,columns=500", status=1, **job)
