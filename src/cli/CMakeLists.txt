@@ -1,4 +1,6 @@
 add_library(critbatch_program OBJECT
+  address_space.c
+  blas.c
   console.c
   guide.c
   help.c

@@ -1,13 +1,30 @@
 #include "cli/launch.h"
 
+#include "cli/address_space.h"
+#include "cli/blas.h"
 #include "cli/console.h"
 #include "util/sizes.h"
 
+#include <malloc.h>
 #include <mpi.h>
 #include <stdlib.h>
 
-/* Weak, so that the program links against any other BLAS too. */
-extern void openblas_set_num_threads(int threads) __attribute__((weak));
+/* Slurm's plugin for this MPI, and the variable in which that gives a task its rank. */
+#if defined(OPEN_MPI)
+#define SLURM_PLUGIN "pmix"
+#define PLUGIN_RANK "PMIX_RANK"
+#elif defined(CRAY_MPICH_VERSION)
+#define SLURM_PLUGIN "cray_shasta"
+#define PLUGIN_RANK "PALS_RANKID"
+#else /* MPICH, Intel MPI and their kin */
+#define SLURM_PLUGIN "pmi2"
+#define PLUGIN_RANK "PMI_RANK"
+#endif
+
+enum {
+    MPI_MEBIBYTES = 96,
+    MPI_THREADS = 3
+};
 
 static bool is_set(const char *variable) {
     const char *value = getenv(variable);
@@ -29,7 +46,8 @@ static bool is_only_task(void) {
 }
 
 bool cb_is_first_task(void) {
-    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
+    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        PLUGIN_RANK};
     for (size_t i = 0; i < CB_LENGTH(ranks); i++) {
         if (is_set(ranks[i])) {
             return number_in(ranks[i]) == 0;
@@ -44,20 +62,20 @@ bool cb_has_mpi_launcher(void) {
         return true;
     }
 #endif
-    return is_set("OMPI_COMM_WORLD_RANK") || is_set("PMIX_RANK");
+    return is_set("OMPI_COMM_WORLD_RANK") || is_set("PMIX_RANK") || is_set(PLUGIN_RANK);
 }
 
-/* OpenBLAS would start a thread for each core in every rank. */
-static void limit_blas_threads(void) {
-    const bool asked =
-        is_set("OPENBLAS_NUM_THREADS") || is_set("GOTO_NUM_THREADS") || is_set("OMP_NUM_THREADS");
-    if (!asked && openblas_set_num_threads != NULL) {
-        openblas_set_num_threads(1);
+/* Short of room, MPI_Init crashes, or aborts without naming the cause. */
+static void require_room_for_mpi(void) {
+    if (cb_is_address_space_limited()) {
+        mallopt(M_ARENA_MAX, 1); /* or each of MPI's threads would reserve 64 MB for a heap */
+        cb_require_address_space(MPI_MEBIBYTES, MPI_THREADS, "starting MPI");
     }
 }
 
 void cb_start_mpi(int *argc, char ***argv) {
-    limit_blas_threads();
+    cb_start_blas_threads();
+    require_room_for_mpi();
     if (!cb_has_mpi_launcher() && is_only_task()) {
         /* Open MPI would look for the other tasks and abort, as in every `srun --pty bash`. */
         unsetenv("SLURM_STEP_ID");
@@ -69,8 +87,11 @@ void cb_start_mpi(int *argc, char ***argv) {
         /* All such processes would share one folder, and the first to end removes it. */
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
     } else if (!cb_has_mpi_launcher() && cb_is_first_task()) {
-        cb_say("hint: ", "this task was started by srun without PMIx. If MPI_Init now aborts, use "
-                         "`srun --mpi=pmix` or `mpirun`");
+        cb_say("hint: ",
+               "srun started this task without the plugin that its MPI needs. If MPI_Init "
+               "now aborts, or each task runs alone, use `srun --mpi=" SLURM_PLUGIN
+               "` or `mpirun`. "
+               "`srun --mpi=list` shows the plugins that this cluster has");
     }
     MPI_Init(argc, argv);
 }
