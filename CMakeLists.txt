@@ -32,6 +32,15 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wformat=2 -Wvla)
+# NaN marks what is unknown, so fast math is off, whatever CFLAGS or the compiler's default say.
+# Linking with it would flush subnormals to zero, and only a later -O undoes -Ofast there.
+if(CMAKE_C_COMPILER_ID MATCHES "^Intel")
+  add_compile_options(-fp-model=precise)
+  add_link_options(-fp-model=precise)
+else()
+  add_compile_options(-fno-fast-math)
+  add_link_options(-fno-fast-math -fno-unsafe-math-optimizations -O3)
+endif()
 # Only the kernels may fuse a multiply and an add, so that all else rounds alike on every node.
 add_compile_options(-ffp-contract=off)
 if(CRITBATCH_WERROR)
