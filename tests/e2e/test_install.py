@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import sys
 import tarfile
@@ -10,13 +9,13 @@ import tarfile
 import numpy as np
 import pytest
 
+from support.archives import files_in
 from support.datasets import saved
 from support.program import BUILD, ROOT, call, result
 from support.scripts import shell
 
 pytestmark = pytest.mark.xdist_group("install")
 
-EXAMPLE = ROOT / "tests" / "example" / "example.c"
 SMALL = "gaussian:rows=200,columns=4"
 USERS_PROJECT = """
 cmake_minimum_required(VERSION 3.18)
@@ -55,6 +54,33 @@ def test_the_manual_and_the_completion_are_installed(prefix):
     assert shell("bash", "-c", 'source "$0" && complete -p critbatch', completion).stdout
 
 
+def test_every_link_in_the_installed_manual_leads_somewhere(prefix):
+    links = [
+        (page, target)
+        for page in prefix.rglob("*.md")
+        for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)\s]*\)", page.read_text())
+    ]
+    assert len(links) > 50
+    assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
+
+
+def test_the_cluster_files_are_installed(prefix):
+    installed = prefix / "share/critbatch/jobs/clusters"
+    assert files_in(installed) == files_in(ROOT / "jobs/clusters")
+
+
+def test_installing_again_replaces_site_settings_only_if_they_were_not_edited(tmp_path):
+    site = tmp_path / "opt/share/critbatch/jobs/site.sh"
+    default = site.with_name("site.sh.default")
+    current = (ROOT / "jobs/site.sh").read_text()
+    site.parent.mkdir(parents=True)
+    for before, after in (("# older", current), ("module load mpi", "module load mpi")):
+        site.write_text(before)
+        default.write_text("# older")
+        shell("cmake", "--install", BUILD, "--prefix", "/opt", env={"DESTDIR": tmp_path})
+        assert (site.read_text(), default.read_text()) == (after, current)
+
+
 def test_nothing_installed_points_back(prefix):
     library = only(prefix, "libcritbatch.so")
     texts = [path.read_text() for kind in ("*.cmake", "*.pc") for path in prefix.rglob(kind)]
@@ -82,7 +108,7 @@ def test_only_the_public_api_is_exported(prefix):
 
 
 def test_the_example_builds_with_cmake(prefix, tmp_path):
-    shutil.copy(EXAMPLE, tmp_path)
+    shutil.copy(only(prefix, "example.c"), tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT)
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", *(["-G", "Ninja"] if shutil.which("ninja") else [])]
     shell("cmake", "-S", tmp_path, "-B", tmp_path / "build", *options)
@@ -90,17 +116,16 @@ def test_the_example_builds_with_cmake(prefix, tmp_path):
     assert_example_runs(tmp_path / "build" / "example")
 
 
-def built_with_pkg_config(prefix, source, folder):
-    found = only(prefix, "critbatch.pc").parent
-    flags = shell("pkg-config", "--cflags", "--libs", "critbatch", env={"PKG_CONFIG_PATH": found})
-    flags = [*shlex.split(flags.stdout), f"-Wl,-rpath,{found.parent}", "-lm"]
-    program = folder / source.stem
-    shell("cc", "-std=c11", "-Wall", "-Werror", shutil.copy(source, folder), "-o", program, *flags)
-    return program
+def built_with_pkg_config(prefix, name, folder):
+    """An installed example, by the lines that the installed manual prints."""
+    (lines,) = re.findall(r"```sh\n(.*?)```", only(prefix, "library.md").read_text(), re.DOTALL)
+    shutil.copy(only(prefix, name), folder / "my_program.c")
+    shell("sh", "-ec", lines, cwd=folder, env={"PREFIX": prefix})
+    return folder / "my_program"
 
 
 def test_the_example_builds_with_pkg_config(prefix, tmp_path):
-    assert_example_runs(built_with_pkg_config(prefix, EXAMPLE, tmp_path))
+    assert_example_runs(built_with_pkg_config(prefix, "example.c", tmp_path))
 
 
 def test_a_sweep_of_a_shard_in_memory_equals_the_programs(prefix, tmp_path):
@@ -111,7 +136,7 @@ def test_a_sweep_of_a_shard_in_memory_equals_the_programs(prefix, tmp_path):
     sweep = output["sweeps"][0]
     expected = [sweep["b_knee"], sweep["points"][3]["alpha"], *output["stats"]["solution"]]
 
-    program = built_with_pkg_config(prefix, EXAMPLE.with_name("sweep.c"), tmp_path)
+    program = built_with_pkg_config(prefix, "sweep.c", tmp_path)
     for ranks in (1, 3):
         lines = shell(ROOT / "tests" / "launch", ranks, program).stdout.splitlines()
         assert [float(line.split()[1]) for line in lines] == pytest.approx(expected, rel=1e-9)
