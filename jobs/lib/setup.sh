@@ -79,7 +79,9 @@ find_conda() {
 }
 
 use_conda() {
-    local prefix=$build_dir/conda recipe=$source_dir/environment.yml conda
+    local prefix=$build_dir/conda recipe=$build_dir/environment.yml conda
+    # A build folder may have a recipe of its own, as that of tests/mpich has.
+    [[ -f $recipe ]] || recipe=$source_dir/environment.yml
     if [[ ! -f $(mark_of "$prefix" "$recipe") ]]; then
         conda=$(find_conda) || die 1 "neither micromamba nor conda is on PATH"
         say "installing from conda-forge into $prefix:" \
