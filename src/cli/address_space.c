@@ -5,27 +5,26 @@
 #include "cli/console.h"
 #include "util/text.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-static bool is_limited(int resource) {
+static rlim_t limit_of(int resource) {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+static bool is_limited(int resource) {
+    return limit_of(resource) != RLIM_INFINITY;
 }
 
 bool cb_is_address_space_limited(void) {
     return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
 }
 
+/* Of a new thread. */
 static size_t stack_bytes(void) {
-    size_t bytes = 0;
-    pthread_attr_t defaults;
-    pthread_attr_init(&defaults);
-    pthread_attr_getstacksize(&defaults, &bytes);
-    pthread_attr_destroy(&defaults);
-    return bytes;
+    return is_limited(RLIMIT_STACK) ? limit_of(RLIMIT_STACK) : (size_t)8 << 20;
 }
 
 void cb_require_address_space(size_t mebibytes, size_t threads, const char *purpose) {

@@ -21,9 +21,10 @@
 #define PLUGIN_RANK "PMI_RANK"
 #endif
 
+/* Ample for Open MPI and MPICH to start a few ranks of a node. */
 enum {
-    MPI_MEBIBYTES = 96,
-    MPI_THREADS = 3
+    STARTUP_MEBIBYTES = 96,
+    STARTUP_THREADS = 3
 };
 
 static bool is_set(const char *variable) {
@@ -69,7 +70,7 @@ bool cb_has_mpi_launcher(void) {
 static void require_room_for_mpi(void) {
     if (cb_is_address_space_limited()) {
         mallopt(M_ARENA_MAX, 1); /* or each of MPI's threads would reserve 64 MB for a heap */
-        cb_require_address_space(MPI_MEBIBYTES, MPI_THREADS, "starting MPI");
+        cb_require_address_space(STARTUP_MEBIBYTES, STARTUP_THREADS, "starting MPI");
     }
 }
 

@@ -17,9 +17,9 @@ def starts_ranks(function, module, seen):
     for name in set(re.findall(r"\w+", source)) - seen:
         seen.add(name)
         used = inspect.unwrap(vars(module).get(name))
-        if inspect.isfunction(used) and used.__module__ == module.__name__:
-            if starts_ranks(used, module, seen):
-                return True
+        is_local = inspect.isfunction(used) and used.__module__ == module.__name__
+        if is_local and starts_ranks(used, module, seen):
+            return True
     return False
 
 
