@@ -87,11 +87,10 @@ void cb_start_mpi(int *argc, char ***argv) {
         setenv("OMPI_MCA_pml", "ob1", false);
         /* All such processes would share one folder, and the first to end removes it. */
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
-    } else if (!cb_has_mpi_launcher() && cb_is_first_task()) {
+    } else if (is_slurm_task() && !is_set(PLUGIN_RANK) && cb_is_first_task()) {
         cb_say("hint: ",
-               "srun started this task without the plugin that its MPI needs. If MPI_Init "
-               "now aborts, or each task runs alone, use `srun --mpi=" SLURM_PLUGIN
-               "` or `mpirun`. "
+               "srun started this task without the usual plugin for its MPI. If MPI_Init now "
+               "aborts, or each task runs alone, use `srun --mpi=" SLURM_PLUGIN "` or `mpirun`. "
                "`srun --mpi=list` shows the plugins that this cluster has");
     }
     MPI_Init(argc, argv);

@@ -65,3 +65,5 @@ def test_the_hint_names_the_plugin_for_the_mpi(macros, plugin, its_variable, tmp
     hint = shell(tmp_path / "start", env=task).stdout
     assert re.findall(r"srun --mpi=(\w+)", hint) == [plugin, "list"]
     assert shell(tmp_path / "start", env=task | {its_variable: 0}).stdout == ""
+    another = "PMI_RANK" if plugin == "pmix" else "PMIX_RANK"
+    assert shell(tmp_path / "start", env=task | {another: 0}).stdout == hint
