@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import critbatch
-from support.background import PATIENCE, last_step, wait_until
+from support.background import PATIENCE, descendants, last_step, wait_until
 from support.calls import python, scratch  # noqa: F401
 from support.program import PROGRAM, ROOT, result
 
@@ -80,13 +80,14 @@ def test_ctrl_c_leaves_no_process_and_no_temporary_file(tmp_path, scratch, ranks
         os.close(stderr)
         try:
             wait_until(lambda: last_step(tmp_path / "a.h5") > 0 or session.poll() is not None)
-            assert len(processes_of(session.pid)) == 1 + ranks + (ranks > 1)
+            started = [Path(f"/proc/{pid}/exe") for pid in descendants(session.pid)]
+            assert sum(exe.resolve().name == "critbatch" for exe in started) == ranks
             assert list(scratch.glob("*/X.npy"))
             if ranks == 1:
                 assert re.match(rb"\r.*(%|so far)", os.read(terminal, 4096))
             send(session.pid, signal.SIGINT)
             assert session.wait(PATIENCE) == 130
-            assert processes_of(session.pid) == []
+            assert processes_of(session.pid) == [] and not any(exe.exists() for exe in started)
         finally:
             for pid in processes_of(session.pid):
                 os.kill(pid, signal.SIGKILL)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.program import PROGRAM, call, refusal, result, warnings_of
-from support.slurm import private_slurm
+from support.slurm import PLUGIN, private_slurm
 
 DATA = "gaussian:rows=600,columns=12,noise=0.1"
 QUICK = ["--steps", 20, "--repeats", 3]
@@ -133,7 +133,7 @@ def test_resuming_on_fewer_ranks_skips_the_counts_that_are_gone(tmp_path):
 
 def test_shards_that_fit_only_on_two_nodes_are_timed_and_planned_there(tmp_path):
     data = "gaussian:rows=800000,columns=32"  # 205 MB
-    words = ["srun", "--mpi=pmix", "env", "SLURM_MEM_PER_NODE=190", PROGRAM, "scale", data]
+    words = ["srun", PLUGIN, "env", "SLURM_MEM_PER_NODE=190", PROGRAM, "scale", data]
     command = shlex.join(map(str, [*words, "--batch", "1,64", *QUICK, "-o", "scale.h5"]))
     with private_slurm() as slurm:
         slurm.submit(tmp_path, "--nodes=2", "--ntasks=2", "--wrap", command).finish()

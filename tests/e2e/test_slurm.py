@@ -7,7 +7,7 @@ import h5py
 import pytest
 
 from support.program import PROGRAM, ROOT, result
-from support.slurm import LAUNCHERS, private_slurm
+from support.slurm import LAUNCHERS, PLUGIN, private_slurm
 
 pytestmark = pytest.mark.xdist_group("slurm")
 each_launcher = pytest.mark.parametrize("launcher", LAUNCHERS, ids=["srun", "mpirun"])
@@ -190,4 +190,4 @@ def test_a_missing_launcher_is_noticed(slurm, tmp_path):
 def test_plain_srun_gets_a_hint(slurm, tmp_path):
     job = slurm.submit(tmp_path, "--ntasks=2", f"--wrap=srun '{PROGRAM}' stats {SMALL}")
     job.finish(status=None)
-    assert any("critbatch:" in line and "--mpi=pmix" in line for line in job.output().splitlines())
+    assert any("critbatch:" in line and PLUGIN in line for line in job.output().splitlines())

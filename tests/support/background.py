@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -16,6 +17,18 @@ PATIENCE = 120  # seconds; only a fault makes a test wait this long
 SMALL = "gaussian:rows=400,columns=12,decay=1,noise=0.1"
 # Ends only when it is made to.
 ENDLESS = ["run", SMALL, "--batch", 4, "--repeats", 2, "--steps", "1e15"]
+
+RANK = re.compile(rb"\b(?:OMPI_COMM_WORLD|PMI)_RANK=(\d+)")
+
+
+def descendants(pid):
+    """MPICH's ranks are not children of mpirun, but of its proxy."""
+    with contextlib.suppress(OSError):
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            with contextlib.suppress(OSError):
+                for child in map(int, children.read_text().split()):
+                    yield child
+                    yield from descendants(child)
 
 
 def wait_until(condition):
@@ -43,13 +56,10 @@ class Background:
         if self.ranks == 1:
             return {0: self.process.pid} if self.process.poll() is None else {}
         pids = {}
-        for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
+        for pid in descendants(self.process.pid):
             with contextlib.suppress(OSError):
-                for pid in children.read_text().split():
-                    environment = Path(f"/proc/{pid}/environ").read_bytes()
-                    rank = environment.partition(b"OMPI_COMM_WORLD_RANK=")[2].partition(b"\0")[0]
-                    if rank:
-                        pids[int(rank)] = int(pid)
+                if rank := RANK.search(Path(f"/proc/{pid}/environ").read_bytes()):
+                    pids[int(rank[1])] = pid
         return pids
 
     def signal_ranks(self, number, ranks=None):

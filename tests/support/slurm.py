@@ -13,7 +13,8 @@ import pytest
 
 from support.program import PROGRAM, ROOT
 
-LAUNCHERS = ["srun --mpi=pmix", "mpirun"]
+PLUGIN = "--mpi=pmi2" if shutil.which("hydra_pmi_proxy") else "--mpi=pmix"
+LAUNCHERS = [f"srun {PLUGIN}", "mpirun"]
 NEEDED = ["slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare", "nsenter"]
 ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL"}
 # Runs beside the cluster, says how to reach it, and keeps it up until its input closes.
