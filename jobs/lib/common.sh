@@ -23,8 +23,12 @@ have() {
 
 # Prints the words so that they can be pasted into a shell.
 quoted() {
-    local line
-    printf -v line '%q ' "$@"
+    local word line=''
+    for word; do
+        # printf would escape every comma too.
+        [[ $word =~ ^[[:alnum:]+,./:=@_-]+$ ]] || printf -v word %q "$word"
+        line+="$word "
+    done
     printf '%s' "${line% }"
 }
 

@@ -15,17 +15,21 @@ write_report() {
     fi
 }
 
-# study_and_report FOLDER: of `operands` and `options`.
-study_and_report() {
-    local folder status=0 before
-    folder=$(realpath -ms -- "$1")
-    before=$(stat --format=%i,%y -- "$folder/scale.h5" 2>/dev/null) || true
-    launch study "${options[@]}" -o "$folder" "$(archive_mode)" -- "${operands[@]}" || status=$?
-    if ((status == 0)); then
-        write_report "$folder" "$folder"/{sweep,scale,plan}.h5
-    elif ((status == 2)) && [[ $(stat --format=%i,%y -- "$folder/scale.h5" 2>/dev/null) != "$before" ]]; then
-        # It did its work and had nothing to plan. The report of the rest shows why.
-        write_report "$folder" "$folder"/{sweep,scale}.h5
-    fi || return
+# run_study FOLDER: of `operands` and `options`. If it did its work and then had nothing to plan, the
+# report of the rest shows why.
+run_study() {
+    local status=0 before
+    before=$(stat --format=%i,%y -- "$1/scale.h5" 2>&1) || true
+    launch study "${options[@]}" -o "$1" "$(archive_mode)" -- "${operands[@]}" || status=$?
+    if ((status == 2)) && [[ $(stat --format=%i,%y -- "$1/scale.h5" 2>&1) != "$before" ]]; then
+        write_report "$1" "$1"/{sweep,scale}.h5
+    fi
     return "$status"
+}
+
+# study_and_report FOLDER
+study_and_report() {
+    local folder
+    folder=$(realpath -ms -- "$1")
+    run_study "$folder" && write_report "$folder" "$folder"/{sweep,scale,plan}.h5
 }

@@ -1,5 +1,7 @@
 #include "cli/guide.h"
 
+#include "util/slurm_plugin.h"
+
 #include <string.h>
 
 const char cb_program_summary[] =
@@ -74,7 +76,7 @@ const cb_command_guide cb_command_guides[] = {
         {{"Time a step on 1 and 2 ranks",
           "mpirun -n 2 critbatch scale gaussian:rows=5000,columns=64,decay=1 -o scale.h5"},
          {"Chosen rank counts and batches, in a Slurm job",
-          "srun --mpi=pmix critbatch scale x.npy --ranks 1,8,64 --batch 64..4096 -o nodes.h5"}}},
+          CB_SRUN " critbatch scale x.npy --ranks 1,8,64 --batch 64..4096 -o nodes.h5"}}},
     {"plan",
         "ARCHIVE...", "merges sweeps and refits; with a scale, gives the method, ranks and batch",
         "Merges sweeps or predictions of the same data, and refits b_knee. Given a scale too, or "

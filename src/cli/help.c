@@ -1,7 +1,8 @@
-/* The job scripts read these option lines to learn which options take a value. */
+/* The job scripts read this help, to learn the launcher and which options take a value. */
 #include "cli/help.h"
 
 #include "cli/print/page.h"
+#include "util/slurm_plugin.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static void print_example(const cb_example *example) {
 
 void cb_print_help(void) {
     printf("critbatch finds %s.\n\n", cb_program_summary);
-    puts("Usage: [mpirun -n RANKS | srun --mpi=pmix] critbatch COMMAND ... [OPTIONS]\n"
+    puts("Usage: [mpirun -n RANKS | " CB_SRUN "] critbatch COMMAND ... [OPTIONS]\n"
          "       critbatch COMMAND --help\n"
          "       critbatch --version\n\n"
          "Commands:");

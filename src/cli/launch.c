@@ -4,22 +4,11 @@
 #include "cli/blas.h"
 #include "cli/console.h"
 #include "util/sizes.h"
+#include "util/slurm_plugin.h"
 
 #include <malloc.h>
 #include <mpi.h>
 #include <stdlib.h>
-
-/* Slurm's plugin for this MPI, and the variable in which that gives a task its rank. */
-#if defined(OPEN_MPI)
-#define SLURM_PLUGIN "pmix"
-#define PLUGIN_RANK "PMIX_RANK"
-#elif defined(CRAY_MPICH_VERSION)
-#define SLURM_PLUGIN "cray_shasta"
-#define PLUGIN_RANK "PALS_RANKID"
-#else /* MPICH, Intel MPI and their kin */
-#define SLURM_PLUGIN "pmi2"
-#define PLUGIN_RANK "PMI_RANK"
-#endif
 
 /* Ample for Open MPI and MPICH to start a few ranks of a node. */
 enum {
@@ -48,7 +37,7 @@ static bool is_only_task(void) {
 
 bool cb_is_first_task(void) {
     static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        PLUGIN_RANK};
+                                        CB_PLUGIN_RANK};
     for (size_t i = 0; i < CB_LENGTH(ranks); i++) {
         if (is_set(ranks[i])) {
             return number_in(ranks[i]) == 0;
@@ -63,7 +52,7 @@ bool cb_has_mpi_launcher(void) {
         return true;
     }
 #endif
-    return is_set("OMPI_COMM_WORLD_RANK") || is_set("PMIX_RANK") || is_set(PLUGIN_RANK);
+    return is_set("OMPI_COMM_WORLD_RANK") || is_set("PMIX_RANK") || is_set(CB_PLUGIN_RANK);
 }
 
 /* Short of room, MPI_Init crashes, or aborts without naming the cause. */
@@ -87,10 +76,10 @@ void cb_start_mpi(int *argc, char ***argv) {
         setenv("OMPI_MCA_pml", "ob1", false);
         /* All such processes would share one folder, and the first to end removes it. */
         setenv("OMPI_MCA_orte_create_session_dirs", "0", false);
-    } else if (is_slurm_task() && !is_set(PLUGIN_RANK) && cb_is_first_task()) {
+    } else if (is_slurm_task() && !is_set(CB_PLUGIN_RANK) && cb_is_first_task()) {
         cb_say("hint: ",
                "srun started this task without the usual plugin for its MPI. If MPI_Init now "
-               "aborts, or each task runs alone, use `srun --mpi=" SLURM_PLUGIN "` or `mpirun`. "
+               "aborts, or each task runs alone, use `" CB_SRUN "` or `mpirun`. "
                "`srun --mpi=list` shows the plugins that this cluster has");
     }
     MPI_Init(argc, argv);

@@ -120,7 +120,7 @@ static void say_choice(prose *words, const cb_node *plan) {
     if (compares_methods(plan) || !cb_has_text(plan, "method", CB_DEFAULT_METHOD)) {
         SAY(words, " and %s", cb_get_text(plan, "method"));
     }
-    if (!isnan(cb_get_real(plan, "beta"))) {
+    if (!isnan(cb_get_real(plan, "beta")) && strstr(cb_get_text(plan, "method"), "beta=") == NULL) {
         SAY(words, " at beta %.10g", cb_get_real(plan, "beta"));
     }
     SAY(words, ", with batch %" PRId64, cb_get_int(plan, "batch"));
@@ -212,9 +212,11 @@ static void say_critical_batch(prose *words, const cb_node *plan) {
     const double seconds = cb_get_real(critical, "seconds");
     const bool is_plain = cb_has_text(plan, "method", CB_DEFAULT_METHOD);
     if (is_plain && cb_get_int(critical, "batch") == cb_get_int(plan, "batch")) {
-        SAY(words, " The batch is the article's b_c.");
+        SAY(words, " The batch is the one-step formula's, b_c.");
     } else if (!isnan(seconds)) {
-        SAY(words, " At the article's b = b_c = %" PRId64 " %s would take %s%s, %s times as long.",
+        SAY(words,
+            " At the one-step formula's batch, b_c = %" PRId64
+            ", %s would take %s%s, %s times as long.",
             cb_get_int(critical, "batch"), is_plain ? "it" : "plain SGD",
             cb_get_bool(critical, "extrapolated") ? "about " : "", cb_phrase_seconds(seconds).text,
             factor(seconds / cb_get_real(plan, "seconds")).text);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "revision.h"
 #include "util/numbers.h"
+#include "util/slurm_plugin.h"
 
 #include <cblas.h>
 #include <sched.h>
@@ -148,8 +149,8 @@ void cb_warn_of_unused_tasks(cb_context *context) {
     }
     if (launched == 1 && tasks > 1) {
         cb_warn(context, "one_rank_of_many",
-                "Slurm gave this job %ld tasks, but critbatch has one rank. Start it with `srun "
-                "--mpi=pmix` or `mpirun` to use them all",
+                "Slurm gave this job %ld tasks, but critbatch has one rank. Start it with `" CB_SRUN
+                "` or `mpirun` to use them all",
                 tasks);
     }
 }

@@ -193,7 +193,9 @@ REFUSED = {
     "zip stream is damaged": ZIPPED[:-30],
     "zstd stream is damaged": pack_zstd(TABLE.encode())[:-5],
     "the limit for a zip archive": declaring(2**31, ZIPPED),
-    "longer than it declares": declaring(100, saved(write_zip, {"a.csv": TABLE * 999})),
+    "longer than it declares|larger than the declared": declaring(
+        100, saved(write_zip, {"a.csv": TABLE * 999})
+    ),
     "too large": csr_with(shape=(12, 10**9)),
     "CRC": with_a_flipped_bit(saved(np.savez, np.vstack([np.ones((9999, 3)), X]))),
     "bad CRC": with_a_flipped_bit(csr_with()),
@@ -215,4 +217,4 @@ def test_refusal_names_the_cause(tmp_path, words):
     ranks = 3 if words in ("CRC", "outside", "out of order") else 1
     message = refusal("stats", "data", cwd=tmp_path, ranks=ranks)
     assert message.startswith("data")
-    assert words in message
+    assert any(each in message for each in words.split("|"))  # a newer libarchive has its own

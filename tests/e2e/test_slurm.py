@@ -184,7 +184,7 @@ def test_the_article_job_ends_in_its_table(slurm, tmp_path, launcher):
 def test_a_missing_launcher_is_noticed(slurm, tmp_path):
     job = slurm.submit(tmp_path, "--ntasks=2", f"--wrap='{PROGRAM}' stats {SMALL}")
     job.finish()
-    assert "warning" in job.output() and "srun --mpi=pmix" in job.output()
+    assert "warning" in job.output() and f"srun {PLUGIN}" in job.output()
 
 
 def test_plain_srun_gets_a_hint(slurm, tmp_path):

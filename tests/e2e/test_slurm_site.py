@@ -8,7 +8,7 @@ import pytest
 from support.archives import retimed
 from support.program import BUILD, PROGRAM, call, result
 from support.scripts import shell
-from support.slurm import private_slurm
+from support.slurm import PLUGIN, private_slurm
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
@@ -50,7 +50,7 @@ def test_a_study_and_the_job_that_it_wrote(slurm, jobs, tmp_path):
     study = [jobs / "study.sbatch", "gaussian:rows=400,columns=8", *QUICK, "--sbatch=job.sbatch"]
     job = slurm.submit(tmp_path, "--nodes=2", "--ntasks=2", *study, "-o", "study")
     job.finish()
-    assert "srun --mpi=pmix -n 2" in job.output()
+    assert f"srun {PLUGIN} -n 2" in job.output()
     plan = result("show", tmp_path / "study" / "plan.h5")["plan"]
 
     # More memory, as a message may advise, from inside an allocation that has it for each CPU.

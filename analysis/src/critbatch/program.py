@@ -96,7 +96,7 @@ def _launcher(program: Path, ranks: int) -> list[str]:
 
 
 def _environment(ranks: int) -> dict[str, str]:
-    """The user's own, over defaults for Open MPI."""
+    """The user's own, over defaults for Open MPI and MPICH."""
     defaults = {
         # It counts two threads of one core as one slot, and would refuse the second rank.
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -104,6 +104,8 @@ def _environment(ranks: int) -> dict[str, str]:
     }
     if ranks > len(os.sched_getaffinity(0)):
         defaults["OMPI_MCA_mpi_yield_when_idle"] = "1"
+        defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
+        defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "1"
     if os.geteuid() == 0:
         defaults |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     return defaults | dict(os.environ)

@@ -1,5 +1,6 @@
 #include "cli/guide.h"
 #include "cli/manual/manual.h"
+#include "util/slurm_plugin.h"
 
 #include <critbatch/critbatch.h>
 
@@ -94,7 +95,8 @@ void cb_print_man_page(void) {
            ".SH NAME\ncritbatch \\- %s\n",
            cb_version(), cb_program_summary);
     puts(".SH SYNOPSIS\n"
-         "[\\fBmpirun \\-n\\fR \\fIRANKS\\fR | \\fBsrun \\-\\-mpi=pmix\\fR] \\fBcritbatch\\fR "
+         "[\\fBmpirun \\-n\\fR \\fIRANKS\\fR | \\fBsrun \\-\\-mpi=" CB_SLURM_PLUGIN
+         "\\fR] \\fBcritbatch\\fR "
          "\\fICOMMAND\\fR ... [\\fIOPTIONS\\fR]\n.br\n"
          "\\fBcritbatch\\fR [\\fICOMMAND\\fR] \\fB\\-\\-help\\fR\n.br\n"
          "\\fBcritbatch \\-\\-version\\fR\n"
