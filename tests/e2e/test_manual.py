@@ -1,39 +1,99 @@
-"""The commands in the README and in the worked study run as they are printed."""
+"""The commands in the README and in the worked studies run as they are printed."""
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-from support.program import BUILD, ROOT
+from support.program import BUILD, ROOT, result
 from support.scripts import shell
+from support.slurm import private_slurm
+
+pytestmark = pytest.mark.skipif(
+    not (BUILD / "venv" / "bin" / "critbatch-report").exists(),
+    reason="the build folder has no Python environment",
+)
+READY = {"CRITBATCH_BUILD": BUILD, "CRITBATCH_INSTALL": "none", "CRITBATCH_CMAKE_OPTIONS": ""}
 
 
-def commands_of(page):
-    """The page's `sh` blocks as one script, less the line that would run these tests again."""
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE))
-    return re.sub(r"^tests/run\b.*\n", "", script, flags=re.MULTILINE)
+def commands_of(page, after=""):
+    """The page's shell and Python blocks, as one script."""
+    text = (ROOT / page).read_text()
+    blocks = re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", text[text.index(after) :])
+    return "".join(
+        code if kind == "sh" else f"python3 - <<'END'\n{code}END\n" for kind, code in blocks
+    )
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/study.md"])
-def test_the_commands_run(tmp_path, monkeypatch, page):
-    script = commands_of(ROOT / page)
-    assert "critbatch" in script
-    if not shutil.which("critbatch-report"):
-        pytest.skip("the analysis package is not installed")
+def without(script, *starts):
+    return "".join(line for line in script.splitlines(True) if not line.startswith(starts))
 
-    # A stand-in for the checkout, so that what the commands write stays out of the real one.
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A stand-in, so that what the commands write stays out of the real one."""
     (tmp_path / "jobs").symlink_to(ROOT / "jobs")
     (tmp_path / "build").symlink_to(BUILD)
-    monkeypatch.setenv("PATH", str(BUILD / "bin"), prepend=":")
-    ready = {"CRITBATCH_BUILD": BUILD, "CRITBATCH_INSTALL": "none", "CRITBATCH_CMAKE_OPTIONS": ""}
-    done = shell("bash", "-euxo", "pipefail", "-c", script, cwd=tmp_path, env=ready)
+    return tmp_path
 
-    reports = [Path(path) for path in re.findall(r"^The report is (.*)", done.stdout, re.MULTILINE)]
-    assert len(reports) == len(re.findall(r"^jobs/quickstart", script, re.MULTILINE))
-    reports += tmp_path.glob("*/index.html")
-    assert reports and all(report.stat().st_size > 0 for report in reports)
+
+def run(script, checkout):
+    return shell("bash", "-euo", "pipefail", "-c", script, cwd=checkout, env=READY).stdout
+
+
+def test_the_readme(checkout):
+    script = without(commands_of("README.md"), "tests/run", "sbatch")
+    printed = run(script.replace("jobs/quickstart", "jobs/quickstart -o first"), checkout)
+    assert (checkout / "report" / "index.html").stat().st_size > 0
+    assert float(printed.splitlines()[-1]) > 1
+
+    answer, _, _ = printed.partition(f"The report is {checkout}/first/report/index.html\n")
+    assert len(answer.splitlines()) <= 24 and "A projection, not measured" in answer
+    plan, projection = (
+        result("show", checkout / "first" / f"{n}.h5") for n in ("plan", "projection")
+    )
+    assert all(
+        " ".join(answer.split()).count(p["plan"]["recommendation"]) for p in (plan, projection)
+    )
+    assert not any(choice["extrapolated"] for choice in plan["plan"]["choices"])
+    assert projection["plan"]["choices"][-1]["ranks"] == 256
+    plain, *others = plan["sweeps"]
+    assert all(sweep["fit_status"] == "ok" and sweep["follows_form"] for sweep in plan["sweeps"])
+    assert len(others) == 2 and all(sweep["b_knee"] > 4 * plain["b_knee"] for sweep in others)
+    knees = f"from {round(plain['b_knee'], -2):,.0f} to {round(others[0]['b_knee'], -3):,.0f}"
+    assert knees in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.xdist_group("slurm")
+def test_the_readmes_job(checkout):
+    lines = commands_of("README.md").splitlines()
+    script = "\n".join(line for line in lines if line.startswith(("data=", "sbatch")))
+    with private_slurm() as slurm:
+        slurm.call("bash", "-ec", script, cwd=checkout, env={"SBATCH_WAIT": "1"})
+    assert result("show", checkout / "cluster-study" / "plan.h5")["plan"]["batch"] >= 4
+
+
+def test_the_worked_study(checkout):
+    printed = run(commands_of("docs/study.md"), checkout)
+    (residual,) = re.findall(r"(?m)^\d+\.\d{6,}$", printed)
+    assert float(residual) == pytest.approx(10, rel=0.02)
+    assert (checkout / "houses" / "report" / "index.html").stat().st_size > 0
+    sweep = result("show", checkout / "houses" / "sweep.h5")["sweeps"][0]
+    assert sweep["b_knee"] == pytest.approx(2544, rel=0.05)
+
+
+@pytest.mark.xdist_group("simulate")
+@pytest.mark.skipif(not shutil.which("smpirun"), reason="SimGrid is not installed")
+def test_the_study_on_two_networks(checkout):
+    script = commands_of("docs/scaling.md", after="### Example: five methods")
+    printed = run(f'PATH="{BUILD}/bin:$PATH"\n{script}', checkout)
+    assert len(re.findall(r"(?m)^Use .* with batch", printed)) == 2
+
+
+def test_the_table_of_training_runs(checkout):
+    script = commands_of("docs/scaling.md", after="## Anyone's training runs")
+    printed = run(f'PATH="{BUILD}/bin:$PATH"\n{script.partition("jobs/simulate")[0]}', checkout)
+    assert "b_knee = 2,235" in " ".join(printed.split())
 
 
 @pytest.mark.parametrize(
@@ -41,5 +101,9 @@ def test_the_commands_run(tmp_path, monkeypatch, page):
 )
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"""(?:\]\(|src=")(?!\w+:)([^)#"]*)#?([^)"]*)""", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], anchor
