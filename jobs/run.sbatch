@@ -19,4 +19,4 @@ start_job
 read_arguments run "$@"
 require_data
 choose_output "critbatch-run-$task_id.h5"
-launch run "${options[@]}" -o "$output" "$(archive_mode)" -- "${operands[@]}"
+launch run "${options[@]}" -o "$output" "$(archive_mode "$output")" -- "${operands[@]}"

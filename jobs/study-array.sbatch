@@ -6,7 +6,7 @@
 # not count. The tasks take the systems in turn, so with N systems each task has one.
 # Before the time limit a task checkpoints and requeues itself.
 # The study of the Kth system, with its report, is system-K in the folder -o DIR, or
-# critbatch-study-JOBID. Its archives have the tag system=K.
+# critbatch-study-JOBID. Its archives have the tag system=K. A --sbatch NAME is written there too.
 #SBATCH --job-name=critbatch-study
 #SBATCH --signal=B:USR1@60
 #SBATCH --requeue
@@ -40,8 +40,11 @@ read_system() {
 
 start_job
 read_arguments study "$@"
-((${#operands[@]} == 1)) || die 2 "give one file that lists the systems"$'\n'"$(usage)"
-systems=${operands[0]} shared_options=("${options[@]}")
+((${#operands[@]} > 0)) || die 2 "no list of systems was given"$'\n'"$(usage)"
+((${#operands[@]} == 1)) ||
+    die 2 "only one word may name the list of systems, not: $(quoted "${operands[@]}"). Is an option misspelt?"
+take_options --sbatch
+systems=${operands[0]} shared_options=("${options[@]}") job_name=${value##*/}
 [[ -f $systems && -r $systems ]] || die 2 "cannot read the list of systems $systems"
 all=$(grep -qI '' -- "$systems" && list_systems) || die 2 "$systems lists no systems, or is not UTF-8 text"
 mapfile -t own < <(own_lines <<<"$all")
@@ -51,17 +54,12 @@ for system in "${own[@]}"; do
 done
 
 choose_folder "critbatch-study-$job_id"
-# All at the start, or a requeued task would take an earlier job's archives for its own.
-if starts_afresh; then
-    for system in "${own[@]}"; do
-        rm -f -- "$folder/system-${system%% *}"/{sweep,scale,plan}.h5
-    done
-fi
 status=0
 for system in "${own[@]}"; do
     read_system "${system#* }"
-    options=("--tag=system=${system%% *}" "${options[@]}")
-    study_and_report "$folder/system-${system%% *}" || status=$?
+    number=${system%% *}
+    options=("--tag=system=$number" ${job_name:+"--sbatch=$folder/system-$number/$job_name"} "${options[@]}")
+    study_and_report "$folder/system-$number" || status=$?
 done
 say "once all tasks have ended: critbatch-report $(quoted "$folder")/system-*/sweep.h5 -o report"
 exit "$status"

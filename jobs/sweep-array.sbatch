@@ -60,13 +60,8 @@ require_data
 take_options --batch
 batches=$(own_batches "$value")
 choose_folder "critbatch-sweep-$job_id"
-# All at the start, or a requeued task would take an earlier job's archive for its own.
-if starts_afresh; then
-    for batch in $batches; do
-        rm -f -- "$folder/batch-$batch.h5"
-    done
-fi
 for batch in $batches; do
-    launch sweep "${options[@]}" --batch "$batch" -o "$folder/batch-$batch.h5" --resume -- "${operands[@]}"
+    archive=$folder/batch-$batch.h5
+    launch sweep "${options[@]}" --batch "$batch" -o "$archive" "$(archive_mode "$archive")" -- "${operands[@]}"
 done
 say "once all tasks have ended: critbatch plan $(quoted "$folder")/batch-*.h5 -o sweep.h5"

@@ -60,13 +60,15 @@ take_options() {
     options=("${others[@]}")
 }
 
-# Whether to replace what an earlier job left. A requeued job must keep its own work.
-starts_afresh() {
-    [[ -n $force ]] && first_try
-}
-
+# archive_mode ARCHIVE: prints --force or --resume. A requeued job must keep its own work, but not
+# take for its own what an earlier job left.
 archive_mode() {
-    if starts_afresh; then echo --force; else echo --resume; fi
+    local own="\"slurm_job_id\": \"${SLURM_JOB_ID-}\""
+    if [[ -n $force ]] && { first_try || ! grep -qF "$own" <("$program" show --json -- "$1" 2>/dev/null); }; then
+        echo --force
+    else
+        echo --resume
+    fi
 }
 
 # choose_output DEFAULT: sets `output`, unless -o did.

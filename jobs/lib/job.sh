@@ -86,6 +86,7 @@ requeue() {
     local most=${CRITBATCH_MAX_REQUEUES:-10} restarts=${SLURM_RESTART_COUNT:-0} job=${SLURM_JOB_ID-}
     local again="run it again with the same -o"
     [[ -z $chosen_output ]] || again="run it again with -o $(quoted "$(realpath -ms -- "$chosen_output")")"
+    again+=${force:+ and without --force}
     # The first id of an array names all of its tasks.
     [[ -z ${SLURM_ARRAY_TASK_ID-} ]] || job=${SLURM_ARRAY_JOB_ID-}_$SLURM_ARRAY_TASK_ID
     # A job that is no longer running was cancelled, or Slurm has already requeued it.

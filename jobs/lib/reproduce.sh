@@ -24,7 +24,7 @@ start_reproduction() {
 
 # archive NAME COMMAND ARGUMENT...: the command's result, as NAME.h5.
 archive() {
-    launch "${@:2}" -o "$folder/$1.h5" "$(archive_mode)" >/dev/null
+    launch "${@:2}" -o "$folder/$1.h5" "$(archive_mode "$folder/$1.h5")" >/dev/null
 }
 
 # simulate NAME GENERATOR REPEATS OPTION...: runs, as NAME.h5. Each archive has a seed of its own,

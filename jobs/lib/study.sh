@@ -20,9 +20,9 @@ write_report() {
 run_study() {
     local status=0 before
     before=$(stat --format=%i,%y -- "$1/scale.h5" 2>&1) || true
-    launch study "${options[@]}" -o "$1" "$(archive_mode)" -- "${operands[@]}" || status=$?
+    launch study "${options[@]}" -o "$1" "$(archive_mode "$1/sweep.h5")" -- "${operands[@]}" || status=$?
     if ((status == 2)) && [[ $(stat --format=%i,%y -- "$1/scale.h5" 2>&1) != "$before" ]]; then
-        write_report "$1" "$1"/{sweep,scale}.h5
+        write_report "$1" "$1"/{sweep,scale}.h5 >&2
     fi
     return "$status"
 }

@@ -39,14 +39,24 @@ static cb_status print_result(const cb_node *options, const cb_node *result) {
     return finish_output();
 }
 
+/* It stopped while loading, and is not the scale of a study, whose sweep is saved by then. */
+static bool has_saved_nothing(const cb_node *options, const cb_node *result) {
+    return cb_node_find(result, "data") == NULL &&
+           (strcmp(cb_node_text(result, "command"), "scale") != 0 ||
+            strcmp(cb_node_text(result, "options/output"), cb_node_text(options, "output")) == 0);
+}
+
 /* It names the output, which a job script may have chosen, and would choose anew. */
-static void say_how_to_go_on(const cb_node *options, const char *cause) {
+static void say_how_to_go_on(const cb_node *options, const cb_node *result, const char *cause) {
     const char *output = cb_node_text(options, "output");
     char line[2 * PATH_MAX] = "";
     if (cb_node_find(options, "resume") == NULL) {
         cb_text_append(line, sizeof line, "%s. The figures are not complete", cause);
     } else if (*output == '\0') {
         cb_text_append(line, sizeof line, "%s. With -o FILE it could have been resumed", cause);
+    } else if (cb_node_bool(options, "force") && has_saved_nothing(options, result)) {
+        cb_text_append(line, sizeof line, "%s. Nothing was saved yet, so repeat the command",
+                       cause);
     } else {
         cb_text_append(line, sizeof line,
                        "%s. To go on, repeat the command with --resume%s, and "
@@ -71,7 +81,7 @@ static int report(const cb_node *options, const cb_result *result, cb_status sta
         return (int)printed;
     }
     if (status == CB_STOPPED) {
-        say_how_to_go_on(options, cb_result_message(result));
+        say_how_to_go_on(options, tree, cb_result_message(result));
     }
     const cb_node *same = cb_node_find(tree, "same");
     return same != NULL && !cb_node_bool(same, "") ? ARCHIVES_DIFFER : (int)status;

@@ -84,9 +84,10 @@ static void compare_numbers(comparison *self, const cb_node *first, const cb_nod
     }
 }
 
-static bool is_timing(const char *key) {
+/* Timings, and the name of a table's file. */
+static bool is_set_aside(const char *key) {
     return strstr(key, "seconds") != NULL || strstr(key, "core_hours") != NULL ||
-           strcmp(key, "recommendation") == 0;
+           strcmp(key, "recommendation") == 0 || strcmp(key, "table") == 0;
 }
 
 static void compare_nodes(comparison *self, const char *key, const cb_node *first,
@@ -96,7 +97,7 @@ static void compare_values(comparison *self, const cb_node *first, const cb_node
     if (first->kind == CB_OBJECT && second->kind == CB_OBJECT) {
         for (size_t i = 0; i < first->count; i++) {
             const char *key = first->children[i]->key;
-            if (!is_timing(key)) {
+            if (!is_set_aside(key)) {
                 compare_nodes(self, key, first->children[i], cb_get(second, key));
             }
         }
@@ -133,6 +134,10 @@ static void compare_results(cb_context *context, const cb_node *first, const cb_
     comparison self = {.list = list, .y_size = y_size_of(cb_get(first, "stats"))};
     const bool same_timings = cb_tree_equal(cb_get(cb_get(first, "scale"), "points"),
                                             cb_get(cb_get(second, "scale"), "points"));
+    if ((cb_get(first, "plan") == NULL) != (cb_get(second, "plan") == NULL)) {
+        cb_add_difference(list, "plan/ranks", cb_get(cb_get(first, "plan"), "ranks"),
+                          cb_get(cb_get(second, "plan"), "ranks"));
+    }
     for (size_t i = 0; i < CB_LENGTH(parts); i++) {
         if (same_timings || strcmp(parts[i], "plan") != 0) {
             compare_nodes(&self, parts[i], cb_get(first, parts[i]), cb_get(second, parts[i]));
@@ -147,10 +152,13 @@ static void compare_archives(cb_context *context, const cb_node *first, const cb
     cb_list_data_differences(first, second, cb_put_list(result, "data"));
     cb_list_option_differences(first, second, cb_put_list(result, "options"));
     compare_results(context, first, second, cb_put_list(result, "results"));
-    cb_put_bool(result, "same",
-                cb_count(cb_get(result, "data")) + cb_count(cb_get(result, "options")) +
-                        cb_count(cb_get(result, "results")) ==
-                    0);
+    const size_t causes = cb_count(cb_get(result, "data")) + cb_count(cb_get(result, "options"));
+    const size_t effects = cb_count(cb_get(result, "results"));
+    cb_put_bool(result, "same", causes + effects == 0);
+    if (causes == 0 && effects > 0 && cb_has_text(first, "command", "plan")) {
+        cb_notice(context, "a plan does not hold the options of its sweeps, such as --seed; for "
+                           "those, compare the archives that it was made from");
+    }
 }
 
 cb_status cb_command_diff(cb_context *context, const cb_options *options, cb_node **result) {

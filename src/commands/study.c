@@ -3,6 +3,7 @@
 #include "base/collective.h"
 #include "commands/commands.h"
 #include "commands/in_session.h"
+#include "scaling/job_script.h"
 #include "scaling/timing_grid.h"
 #include "session/outputs.h"
 #include "session/workers.h"
@@ -70,8 +71,11 @@ static cb_status check_ahead(cb_context *context, const cb_options *options,
         part.data = options->data; /* which the plan must not replace either */
         CB_TRY(cb_try_output(context, &part));
     }
-    return cb_check_job_path(context, &study->parts[CB_STUDY_PLAN],
-                             (cb_names){study->archives, CB_STUDY_PARTS});
+    /* --resume makes the job anew, but replaces no other file. */
+    cb_options plan = study->parts[CB_STUDY_PLAN];
+    plan.force = options->force || (options->resume && plan.plan.sbatch_path != NULL &&
+                                    cb_is_job_script(plan.plan.sbatch_path));
+    return cb_check_job_path(context, &plan, (cb_names){study->archives, CB_STUDY_PARTS});
 }
 
 /* On rank 0 alone, since another node may not see the new archives yet. */

@@ -280,8 +280,10 @@ void cb_fit_knee(cb_sweep *sweep, double most_batch) {
     if (knee->follows_form == CB_NO) {
         cb_text_append(message, sizeof message,
                        "%sthe steps do not follow steps_min (1 + b_knee/batch): they miss it by "
-                       "%.0f%%, so b_knee is only a rough summary of the points",
-                       message[0] != '\0' ? ". Also, " : "", 100 * knee->misfit);
+                       "%.0f%%%s",
+                       message[0] != '\0' ? ". Also, " : "", 100 * knee->misfit,
+                       isnan(knee->b_knee) ? ""
+                                           : ", so b_knee is only a rough summary of the points");
     }
     knee->message = message[0] != '\0' ? message : NULL;
     cb_save_sweep(sweep);

@@ -80,23 +80,39 @@ static void write_tags(FILE *stream, const cb_node *tags) {
     }
 }
 
-/* The folder in which the command ran. Or the present one, if the data has moved there. */
-static const char *start_of_paths(const cb_node *recorded, const cb_node *sources) {
-    const char *directory = cb_get_text(recorded, "directory");
-    char path[2 * PATH_MAX] = "";
-    cb_text_append(path, sizeof path, "%s/%s", directory, sources->texts[0]);
-    return access(path, F_OK) != 0 && access(sources->texts[0], F_OK) == 0 &&
-                   *sources->texts[0] != '/'
-               ? "."
-               : directory;
+typedef struct path_text {
+    char text[2 * PATH_MAX];
+} path_text;
+
+static path_text path_from(const char *directory, const char *name) {
+    path_text path = {""};
+    cb_text_append(path.text, sizeof path.text, "%s%s%s", *name == '/' ? "" : directory,
+                   *name == '/' ? "" : "/", name);
+    return path;
 }
 
-static bool write_line(FILE *stream, const cb_options *bare, const cb_node *result,
-                       const cb_node *sources) {
+/* The folder in which the command ran, or the present one if its first file has moved there. */
+static const char *start_of_paths(cb_context *context, const char *directory, const char *file) {
+    if (access(path_from(directory, file).text, F_OK) == 0) {
+        return directory;
+    }
+    if (access(file, F_OK) == 0) {
+        return ".";
+    }
+    cb_notice(context, "%s is no longer there, so put its new path in the line",
+              path_from(directory, file).text);
+    return directory;
+}
+
+static bool write_line(cb_context *context, FILE *stream, const cb_options *bare,
+                       const cb_node *result, const cb_node *sources) {
     const cb_node *recorded = cb_get(result, "options");
-    const char *directory = start_of_paths(recorded, sources);
+    const char *directory = cb_get_text(recorded, "directory");
     const bool is_generator =
         cb_takes_data(bare->command) && cb_count(cb_get(cb_get(result, "data"), "generator")) > 0;
+    if (!is_generator) {
+        directory = start_of_paths(context, directory, sources->texts[0]);
+    }
     const bool has_ranks = write_program(stream, bare->command, result);
     bool written = cb_write_sources(stream, " ", sources, is_generator, directory);
     for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
@@ -128,7 +144,7 @@ cb_status cb_write_repeat(cb_context *context, FILE *stream, const cb_node *resu
         }
     }
     cb_status status = cb_settle_options(context, &bare);
-    if (status == CB_OK && !write_line(stream, &bare, result, sources)) {
+    if (status == CB_OK && !write_line(context, stream, &bare, result, sources)) {
         status = cb_fail(context, CB_ERROR_MACHINE, "out of memory");
     }
     cb_release_options(&bare);

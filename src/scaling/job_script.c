@@ -3,7 +3,6 @@
 #include "methods/label.h"
 #include "options/write_back.h"
 #include "scaling/recommendation.h"
-#include "session/outputs.h"
 #include "util/shell.h"
 
 #include <errno.h>
@@ -13,8 +12,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char NEW_WORD[] = "\n    ";
+static const char OPENING[] = "#!/bin/bash\n# Written by critbatch plan.";
 static const char JOBS_FROM_PROGRAM[] = "../share/critbatch/jobs";
 
 void cb_copy_data_options(cb_node *options, const cb_node *source) {
@@ -99,23 +101,21 @@ static void write_jobs_folder(FILE *file) {
 static bool write_script(FILE *file, const cb_node *result, const cb_method *method) {
     const cb_node *plan = cb_get(result, "plan");
     const cb_node *slurm = cb_get(plan, "slurm");
-    fprintf(
-        file,
-        "#!/bin/bash\n"
-        "# Written by critbatch plan. Submit it with sbatch, from any folder; its arguments go\n"
-        "# to critbatch run. It hands over to run.sbatch, which reads site.sh and requeues.\n"
-        "#SBATCH --job-name=critbatch-plan\n"
-        "#SBATCH --nodes=%" PRId64 "\n"
-        "#SBATCH --ntasks=%" PRId64 "\n"
-        "#SBATCH --ntasks-per-node=%" PRId64 "\n"
-        "#SBATCH --mem=%s\n"
-        "#SBATCH --time=%s\n"
-        "#SBATCH --signal=B:USR1@60\n"
-        "#SBATCH --requeue\n"
-        "#SBATCH --open-mode=append\n\n",
-        cb_get_int(slurm, "nodes"), cb_get_int(slurm, "ntasks"),
-        cb_get_int(slurm, "ntasks_per_node"), cb_get_text(slurm, "mem"),
-        cb_get_text(slurm, "time"));
+    fprintf(file,
+            "%s Submit it with sbatch, from any folder; its arguments go\n"
+            "# to critbatch run. It hands over to run.sbatch, which reads site.sh and requeues.\n"
+            "#SBATCH --job-name=critbatch-plan\n"
+            "#SBATCH --nodes=%" PRId64 "\n"
+            "#SBATCH --ntasks=%" PRId64 "\n"
+            "#SBATCH --ntasks-per-node=%" PRId64 "\n"
+            "#SBATCH --mem=%s\n"
+            "#SBATCH --time=%s\n"
+            "#SBATCH --signal=B:USR1@60\n"
+            "#SBATCH --requeue\n"
+            "#SBATCH --open-mode=append\n\n",
+            OPENING, cb_get_int(slurm, "nodes"), cb_get_int(slurm, "ntasks"),
+            cb_get_int(slurm, "ntasks_per_node"), cb_get_text(slurm, "mem"),
+            cb_get_text(slurm, "time"));
     const bool written = write_data(file, result) && write_plan(file, result, method);
     fputs("\n# Where the job scripts were when this was written, or else beside the program.\n",
           file);
@@ -135,6 +135,35 @@ static bool write_script(FILE *file, const cb_node *result, const cb_method *met
         "exec bash \"$script\" \"${data[@]}\" \"${plan[@]}\" \"$@\"\n",
         JOBS_FROM_PROGRAM, cb_get_int(plan, "ranks"));
     return written;
+}
+
+/* Returns an errno. */
+static int save_script(const char *path, const cb_node *result, const cb_method *method) {
+    FILE *file = fopen(path, "we");
+    const bool failed = file == NULL || !write_script(file, result, method) || ferror(file) != 0;
+    return file == NULL || fclose(file) != 0 || failed ? errno : 0;
+}
+
+/* Through a draft, so that a full disk leaves the old script or none. Returns an errno. */
+static int replace_script(const char *path, const cb_node *result, const cb_method *method) {
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        return save_script(path, result, method);
+    }
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) != NULL ? resolved : path;
+    char draft[PATH_MAX + sizeof(cb_phrase)] = "";
+    cb_text_append(draft, sizeof draft, "%s.%d.tmp", target, (int)getpid());
+    int cause = save_script(draft, result, method);
+    if (cause == 0 && exists) {
+        chmod(draft, old.st_mode & ACCESSPERMS);
+    }
+    if (cause == 0 && rename(draft, target) != 0) {
+        cause = errno;
+    }
+    unlink(draft);
+    return cause;
 }
 
 cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result) {
@@ -162,14 +191,18 @@ cb_status cb_write_job_script(cb_context *context, const char *path, const cb_no
                        cb_phrase_count(cb_get_real(plan, "steps")).text,
                        cb_phrase_count(most_steps(&method)).text);
     }
-    FILE *file = fopen(path, "we");
-    const bool failed = file == NULL || !write_script(file, result, &method) || ferror(file) != 0;
-    if (file != NULL && fclose(file) == 0 && !failed) {
-        return CB_OK;
-    }
-    cb_explain(context, "cannot write %s: %s", path, strerror(errno));
+    const int cause = replace_script(path, result, &method);
+    return cause == 0
+               ? CB_OK
+               : cb_fail(context, CB_ERROR_MACHINE, "cannot write %s: %s", path, strerror(cause));
+}
+
+bool cb_is_job_script(const char *path) {
+    char opening[sizeof OPENING] = "";
+    FILE *file = fopen(path, "re");
+    const bool read = file != NULL && fread(opening, sizeof opening - 1, 1, file) == 1;
     if (file != NULL) {
-        cb_remove_file(path); /* a part of a script would block the next try */
+        fclose(file);
     }
-    return CB_ERROR_MACHINE;
+    return read && strcmp(opening, OPENING) == 0;
 }

@@ -15,4 +15,7 @@ bool cb_has_job(const cb_node *result);
  */
 cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result);
 
+/* Whether the file starts as those jobs do. */
+bool cb_is_job_script(const char *path);
+
 #endif

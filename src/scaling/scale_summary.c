@@ -184,8 +184,8 @@ void cb_warn_of_timings(cb_context *context, const cb_node *scale, bool is_final
     const cb_node *model = is_final ? cb_get(scale, "model") : NULL;
     if (cb_get_real(model, "spread") > NOISY_SPREAD) {
         cb_warn(context, "noisy_timings",
-                "the quartiles of a step's time lie %.0f%% of it apart (rms), so a plan from these "
-                "timings is rough; run scale again on idle cores, or with more --repeats",
+                "the time of a step varies by %.0f%% between its quartiles, so a plan from these "
+                "timings is rough; run `critbatch scale` again on idle cores",
                 100 * cb_get_real(model, "spread"));
     }
     if (cb_get_real(model, "misfit") > POOR_MISFIT) {

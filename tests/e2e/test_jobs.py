@@ -101,6 +101,25 @@ def test_a_stopped_script_says_how_to_go_on_from_the_archive_that_it_named(tmp_p
     assert len(result("show", archive)["attempts"]) == 2
 
 
+@pytest.mark.parametrize("script", ["study-array", "sweep-array"])
+def test_force_replaces_an_earlier_jobs_archives_once_and_only_with_good_options(tmp_path, script):
+    (tmp_path / "systems").write_text(SMALL)
+    source = "systems" if script == "study-array" else SMALL
+    words = [JOBS / f"{script}.sbatch", source, "--batch=4", "--target=0.3", "-o", "out", "--force"]
+
+    def submit(*more, job, restarts, status=0):
+        slurm = {"SLURM_JOB_ID": job, "SLURM_RESTART_COUNT": restarts}
+        shell(*words, *more, cwd=tmp_path, env=slurm, status=status)
+        first = min((tmp_path / "out").rglob("[sb][wa]*.h5"))
+        return first.read_bytes(), result("show", first)["options"]["seed"]
+
+    earlier = submit(job=1, restarts=0)
+    assert submit("--targt=1", job=2, restarts=0, status=2) == earlier
+    # Its first try was stopped before it had saved anything.
+    own = submit("--seed=7", job=2, restarts=1)
+    assert own[1] == 7 and submit("--seed=7", job=2, restarts=2) == own
+
+
 def test_a_task_of_a_sweep_does_not_advise_more_batches(tmp_path):
     done = shell(JOBS / "sweep-array.sbatch", SMALL, "--target=0.3", "-o", tmp_path)
     assert "warning" not in done.stderr and "--batch" not in done.stdout
@@ -110,12 +129,12 @@ def test_a_list_of_systems_is_read_as_people_save_it_and_one_bad_system_stops_no
     np.save(tmp_path / "my $(touch made) rows.npy", np.random.default_rng(0).normal(size=(50, 3)))
     lines = ["\ufeff# systems", "absent.npy", "", "'my $(touch made) rows.npy' --y-column -1 "]
     (tmp_path / "systems").write_bytes("\r\n".join(lines).encode())
-    words = ["systems", "--batch=4", "--center", "-o", "all"]
+    words = ["systems", "--batch=4", "--center", "--sbatch=job", "-o", "all"]
     done = shell(JOBS / "study-array.sbatch", *words, cwd=tmp_path, status=2)
     assert done.stderr.count("error:") == 1
     found = result("list", "all", "--tag=system=2", cwd=tmp_path)["archives"]
     assert [(entry["columns"], entry["status"]) for entry in found] == [(2, "complete")] * 3
-    assert not (tmp_path / "made").exists()
+    assert not (tmp_path / "made").exists() and (tmp_path / "all" / "system-2" / "job").exists()
 
 
 @pytest.mark.parametrize(

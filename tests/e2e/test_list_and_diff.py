@@ -175,6 +175,8 @@ def test_plans_are_compared_only_where_their_timings_are_the_same(folder, tmp_pa
     slower = retimed(scale, tmp_path / "slower.h5", lambda ranks, batch: 1e-3 * batch)
     call("plan", sweep, slower, "-o", tmp_path / "later.h5")
     assert "different timings" in call("diff", plan, tmp_path / "later.h5").stderr
+    call("plan", sweep, "-o", tmp_path / "merged.h5")
+    assert differences(plan, tmp_path / "merged.h5")["results"] == ["plan/ranks"]
 
 
 def test_diff_refuses_what_it_cannot_compare(folder, tmp_path):

@@ -118,3 +118,14 @@ def test_each_archive_of_a_study_has_a_line_of_its_own_command(tmp_path):
     assert lines["plan"] == f"critbatch plan {archives} --deadline=3600s"
     shown = json.loads(call("show", tmp_path / "plan.h5", "--command", "--json").stdout)
     assert shown["command_line"] == lines["plan"]
+
+
+def test_a_plan_of_a_table_repeats_and_a_file_that_is_gone_is_named(tmp_path):
+    (tmp_path / "runs.csv").write_text("batch,steps\n1,1100\n10,200\n100,110\n1000,101\n")
+    call("plan", "runs.csv", "--row-seconds=1e-3", "--message-bytes=8", "-o", "a.h5", cwd=tmp_path)
+    repeat(tmp_path / "a.h5", "-o b.h5", tmp_path)
+    assert call("diff", "a.h5", "b.h5", cwd=tmp_path).stdout == ""
+    (tmp_path / "runs.csv").unlink()
+    assert (
+        f"{tmp_path}/runs.csv is no longer" in call("show", tmp_path / "a.h5", "--command").stderr
+    )

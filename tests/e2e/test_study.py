@@ -7,7 +7,7 @@ import pytest
 
 from support.archives import archived, files_in, findings
 from support.background import started
-from support.program import call, refusal, result
+from support.program import call, refusal, result, warnings_of
 
 DATA = "gaussian:rows=300,columns=8,decay=1,noise=0.05"
 QUICK = [DATA, "--batch=4,16", "--target=0.2"]
@@ -84,6 +84,14 @@ def test_whatever_exists_is_refused_before_any_work(tmp_path, name):
     assert files_in(tmp_path) == [name] and (tmp_path / name).read_text() == "mine"
 
 
+def test_resuming_replaces_a_job_that_it_wrote_and_no_other_file(tmp_path):
+    line = ["study", *QUICK, "-o", tmp_path, "--resume", "--sbatch", tmp_path / "job"]
+    call(*line)
+    call(*line, "--brief")
+    (tmp_path / "job").write_text("mine")
+    assert "--force" in refusal(*line) and (tmp_path / "job").read_text() == "mine"
+
+
 def test_data_in_the_place_of_an_archive_is_never_replaced(tmp_path):
     (tmp_path / "plan.h5").write_text("1,2\n3,5\n")
     assert "is an input" in refusal("study", tmp_path / "plan.h5", "-o", tmp_path, "--force")
@@ -123,3 +131,9 @@ def test_force_removes_the_earlier_study_only_once_the_new_one_has_begun(tmp_pat
         command.signal_ranks(signal.SIGUSR1, [1])
         assert command.finish().returncode == 75
     assert files_in(tmp_path) == ["sweep.h5"]
+
+
+def test_no_larger_batch_is_advised_where_there_can_be_none(tmp_path):
+    system = ["gaussian:rows=16,columns=2,noise=1,signal=0", "--target=1e-6", "--predicted"]
+    output = result("study", *system, "--sampling=shuffle", "--batch=4..16", "-o", tmp_path)
+    assert output["plan"]["batch"] == 16 and not warnings_of(output, "batch_at_edge")

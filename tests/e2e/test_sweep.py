@@ -5,7 +5,7 @@ import pytest
 
 from support.datasets import public_file, saved
 from support.exact import ExactSGD
-from support.program import listed, result, warnings_of
+from support.program import call, listed, result, warnings_of
 
 SMALL = "gaussian:rows=400,columns=8,decay=1"
 # One repeat has no interval, and often strays from the mean.
@@ -205,3 +205,14 @@ def test_an_interval_that_the_step_limit_cuts_short_is_marked():
     (cut,) = result(*options, "--steps", limit)["sweeps"][0]["points"]
     assert (point["interval_open"], cut["interval_open"]) == (False, True)
     assert cut["steps_high"] == limit
+
+
+def test_a_stopped_sweep_shows_the_predicted_steps_of_its_finished_batches(tmp_path):
+    line = ["sweep", SMALL, "--batch=64,256,1024", "--target=0.3", "-o", tmp_path / "a.h5"]
+    for _ in range(50):
+        printed = call(*line, "--resume", "--time-limit=0s", status=75).stdout
+        first = result("show", tmp_path / "a.h5")["sweeps"][0]["points"][0]
+        if first["outcome"] == "reached":
+            break
+    (row,) = [row.split() for row in printed.splitlines() if row.split()[:1] == ["64"]]
+    assert first["outcome"] == "reached" and f"{first['predicted_steps']:.1f}" == row[-2]

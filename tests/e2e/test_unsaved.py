@@ -49,6 +49,9 @@ def test_a_job_that_does_not_fit_leaves_no_file_and_the_plan_is_printed(plan, tm
     done = call(*plan, "--sbatch", tmp_path / "job", status=1, preexec_fn=quota(100))
     assert "cannot write" in message_in(done.stderr) and done.stdout == call(*plan).stdout
     assert files_in(tmp_path) == []
+    (tmp_path / "job").write_text("the old one")
+    call(*plan, "--sbatch", tmp_path / "job", "--force", status=1, preexec_fn=quota(100))
+    assert files_in(tmp_path) == ["job"] and (tmp_path / "job").read_text() == "the old one"
 
 
 @pytest.mark.parametrize(

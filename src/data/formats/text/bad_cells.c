@@ -225,7 +225,8 @@ static cb_status refuse(const report *r, int64_t sure_line) {
         append_option(r, "--encode", is_to_encode, advice);
     }
     if (r->has_droppable || r->has_missing) {
-        cb_text_append(advice, sizeof advice, "\nMend the file, or leave these out with");
+        cb_text_append(advice, sizeof advice, "\nMend the file, or leave %s out with",
+                       r->has_droppable ? "these" : "those rows");
     }
     if (r->has_droppable) {
         append_option(r, "--drop-columns", is_to_drop, advice);
