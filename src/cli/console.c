@@ -23,6 +23,7 @@ static const bool HOLDS_BACK_PART_LINES = true;
 static const bool HOLDS_BACK_PART_LINES = false;
 #endif
 
+static const double LEAST_ADVANCE = 1e-9;
 static const double REDRAW_SECONDS = 0.25;
 static const double FIRST_LOG_SECONDS = 5;
 static const double LONGEST_LOG_SECONDS = 600;
@@ -86,7 +87,8 @@ static void report(cb_console *console, double done, double now) {
     } else {
         cb_text_append(figures, sizeof figures, ": %.0f%%", floor(100 * fmin(done, 1)));
     }
-    if (done > console->task_seen_done && done < 1) {
+    /* A resumed task starts part done, and may at first move by rounding alone. */
+    if (done > (1 + LEAST_ADVANCE) * console->task_seen_done && done < 1) {
         const double left = spent * (1 - done) / (done - console->task_seen_done);
         cb_text_append(figures, sizeof figures, ", %s left", cb_phrase_seconds(ceil(left)).text);
     }
