@@ -206,6 +206,8 @@ def test_a_stopped_sweep_shows_the_predictions_of_its_finished_batches(studies, 
         del file["sweeps/0000/points/0008"].attrs["steps"]
     (table,) = (t for t in tables.result_tables(*system_of(path)) if t.title.startswith("Tuned"))
     assert "unfinished" in table.title
+    steps = next(batches.figures(*system_of(path)))
+    assert "marked along the top are unfinished." in steps.caption
     place = table.headings.index("predicted steps")
     points = studies.json("noisy")["sweeps"][0]["points"]
     assert [row[place] for row in table.rows] == [

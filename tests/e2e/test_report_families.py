@@ -51,7 +51,7 @@ def columns_of(table):
 def test_systems_are_compared_at_the_target_that_they_share(family, studies):
     compared = side_by_side(family, "noise")
     table = columns_of(compared.table())
-    assert table["system"] == ("B: noise=0.05", "C: noise=0.2", "A: noise=0.4")
+    assert table["system"] == ("noise=0.05 (B)", "noise=0.2 (C)", "noise=0.4 (A)")
     shown = [float(cell.split()[0]) for cell in table["b_knee, measured"]]
     assert shown == pytest.approx(knees(studies), rel=5e-3)
     assert compared.goal.target == 0.03 and "target" not in table
@@ -59,22 +59,76 @@ def test_systems_are_compared_at_the_target_that_they_share(family, studies):
     np.testing.assert_array_equal(drawn(knee, "b_knee"), [[*BY_NOISE.values()], knees(studies)])
     assert legend(steps) == list(table["system"])
     points = studies.json("middling")["sweeps"][0]["points"]
-    assert list(drawn(steps, "C: noise=0.2")[1]) == [point["steps"] for point in points]
+    assert list(drawn(steps, "noise=0.2 (C)")[1]) == [point["steps"] for point in points]
 
 
 def test_a_system_without_that_target_is_set_apart(family, studies):
     compared = side_by_side([*family[:2], studies.path("noisy")], "noise")
-    assert columns_of(compared.table())["target"] == tuple(
-        f"excess loss {target}" for target in (0.03, 0.01, 0.03)
+    table = columns_of(compared.table())
+    assert list(table)[:3] == ["system", "b_knee, measured", "target"]  # for a narrow screen
+    assert table["target"] == tuple(f"excess loss {target}" for target in (0.03, 0.01, 0.03))
+    assert re.match(
+        r"Nothing was run to that target for \S+ noise=0.1 \(C\)", next(compared.caveats())
     )
-    assert "Nothing was run to that target for C" in next(compared.caveats())
     knee = comparison.figures(compared)[0]
     assert list(drawn(knee, "rows=2000")[0]) == [0.05, 0.4]
-    assert "None was found for C" in knee.caption
+    assert re.search(r"another target: \S+ noise=0.1 \(C\)", knee.caption)
+    assert "None was found" not in knee.caption
+
+
+def test_a_rough_knee_is_rough_in_a_family_too(studies, tmp_path):
+    paths = [
+        studies.altered(
+            name, tmp_path / name, {"sweeps/0000/b_knee": knee, "sweeps/0000/fit_status": status}
+        )
+        for name, knee, status in (("quiet", 53.7, "ok"), ("loud", 6716.0, "too_few_steps"))
+    ]
+    compared = side_by_side(paths)
+    assert compared.span().endswith("from 53.7 (noise=0.05) to about 6,700 (noise=0.4).")
+    assert columns_of(compared.table())["b_knee, measured"][1].startswith("about 6,700 (")
+    assert "b_knee is only rough for noise=0.4 (B); the warnings say why." in compared.caveats()
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "names"),
+    [
+        ("options/y_column", ("Sales", "TV"), ("--y-column Sales", "--y-column TV")),
+        ("options/encode", ("1", "2"), ("--encode 1", "--encode 2")),
+        ("options/directory", "ab", ("gaussian, system A", "gaussian, system B")),
+    ],
+)
+def test_systems_of_one_source_are_told_apart(key, values, names, studies, tmp_path):
+    paths = [
+        studies.altered(
+            "centred", tmp_path / value, {key: value, "data/checksum": value, "stats/b_c": b_c}
+        )
+        for value, b_c in zip(values, (3.0, 4.0), strict=True)
+    ]
+    assert side_by_side(paths).span().endswith("from 3 ({}) to 4 ({}).".format(*names))
+
+
+@pytest.mark.parametrize(
+    ("field", "tags", "against"),
+    [
+        ("decay", {"job": "719"}, "decay"),
+        ("decay", {"system": "123"}, "decay"),
+        ("seed", {"system": "123"}, "seed"),
+        ("", {"system": "123", "width": "448"}, "width"),
+    ],
+)
+def test_a_counter_does_not_take_the_axis(field, tags, against, studies, tmp_path):
+    paths = []
+    for place in range(3):
+        changes = {f"tags/{tag}": values[place] for tag, values in tags.items()}
+        changes |= {f"data/generator/{field}": place} if field else {}
+        changes["data/checksum"] = str(place)
+        paths.append(studies.altered("centred", tmp_path / str(place), changes))
+    assert side_by_side(paths).variation.against == against
 
 
 def test_a_tag_can_be_what_was_varied(family, studies):
-    for name in (None, "depth", "tag_depth"):
+    assert side_by_side(family).variation.against == "noise"
+    for name in ("depth", "tag_depth"):
         knee = comparison.figures(side_by_side(family, name))[0]
         assert knee.axes.get_xlabel() == "depth"
         np.testing.assert_array_equal(drawn(knee, "b_knee"), [[1, 2, 3], knees(studies)[::-1]])
@@ -100,14 +154,17 @@ def test_a_name_that_gives_no_axis_is_refused_with_those_that_do(
     assert not (tmp_path / "report").exists()
 
 
-def test_results_in_python_join_in_one_report(tmp_path):
+def test_results_in_python_join_in_one_report(tmp_path, monkeypatch):
+    monkeypatch.setattr("critbatch.report.side_by_side.FEW_SYSTEMS", 1)
     first, *others = (
         critbatch.stats(f"gaussian:rows=50,columns=4,decay={decay}", batch=1) for decay in (0, 1)
     )
-    with pytest.raises(critbatch.Error, match="all of one system"):
+    with pytest.raises(critbatch.Error, match="all of one system, and it compares several$"):
         first.report(tmp_path, against="decay")
     page = first.report(tmp_path, *others, against="decay").read_text()
     assert "The critical batch against decay" in page and "2/stats.h5" in page
+    assert "all_figures=True" in page and "critbatch-report -o" not in page
+    assert "All data here is planted" in page
 
 
 @pytest.fixture(scope="module")

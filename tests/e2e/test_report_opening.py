@@ -1,8 +1,12 @@
 """The first screen of one system's report."""
 
+import shutil
+
+import h5py
 import pytest
 
 from critbatch import words
+from critbatch.report.answer import answer
 from critbatch.report.command import main as report
 from critbatch.report.opening import key_figures, recommendations
 from support.archives import alter, retimed
@@ -108,6 +112,26 @@ def test_a_projection_that_changes_nothing_does_not_repeat_the_plan(studies, tmp
         assert advice.headline == f"Use 1 rank and batch {plan['batch']}."
         assert ("extrapolated" in advice.basis) == is_untimed
         assert beyond.headline == "More than 1 rank would be no faster."
+        assert beyond.detail.endswith("from timings on 2 ranks.")
+
+
+def test_the_card_tells_of_ties_and_of_rough_timings(paying, tmp_path):
+    path = shutil.copy(paying[0].parents[1] / "plan.h5", tmp_path)
+    with h5py.File(path, "r+") as file:
+        for name in ("plan/ties", "warnings"):
+            file.pop(name, None)
+        file.create_group("plan/ties/0000").attrs.update(ranks=1, method="sgd")
+        file.create_group("warnings/0000").attrs.update(code="noisy_timings", message="")
+    (advice,) = recommendations(*system_of(path))
+    assert advice.detail.endswith("as on 1 rank. Within the intervals, it ties with 1 rank.")
+    assert advice.doubt == "This is rough: the timings are noisy."
+
+
+def test_a_knee_above_the_rows_is_noted(studies):
+    output, studied = studies.json("few rows"), system_of(studies.path("few rows"))
+    (message,) = (w["message"] for w in output["warnings"] if w["code"] == "batch_above_rows")
+    assert f"In few rows.h5, {message}." in answer(*studied).caveats
+    assert key_figures(*studied)[0].note.endswith("above the 8 rows")
 
 
 def test_a_recommendation_is_called_measured_only_if_it_was(studies, tmp_path):
@@ -139,7 +163,7 @@ def test_the_fewest_steps_are_those_of_any_method(studies):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("stopped", "is unfinished"), ("short", "too few batches"), ("stats", "not known yet")],
+    [("stopped", "so far"), ("short", "too few batches"), ("stats", "not known yet")],
 )
 def test_without_a_knee_nothing_is_recommended(name, reason, studies):
     (only,) = recommendations(*system_of(studies.path(name)))

@@ -50,7 +50,7 @@ def test_each_systems_answer_quotes_the_program(views, studies):
     plan = studies.json("plan")["plan"]
     assert plan["recommendation"] in answer
     assert plan["slurm"]["options"] in answer
-    assert "stopped.h5 is unfinished" in answer
+    assert answer.count("stopped.h5 is unfinished") == 1
     assert "unfit for planning" in answer
 
 

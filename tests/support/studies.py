@@ -62,6 +62,12 @@ COMMANDS = {
             ("middling", 0.2, ["--target=0.03,0.01", "--tag=depth=2", "--tag=site=west"]),
         )
     },
+    "few rows": [
+        "predict",
+        "gaussian:rows=8,columns=3,noise=1",
+        "--batch=1..4096",
+        "--target=0.01",
+    ],
     "centred": ["stats", PLANTED, "--center"],
     "short": ["sweep", PLANTED, "--batch", "1,64,128", "--target", 1e-3, "--steps", 40],
 }
@@ -91,7 +97,7 @@ class Studies:
         with h5py.File(copy, "r+") as file:
             for place, value in changes.items():
                 group, _, key = place.rpartition("/")
-                file[group or "/"].attrs[key] = value
+                file.require_group(group or "/").attrs[key] = value
         return copy
 
     def _command(self, name):

@@ -114,7 +114,7 @@ class Result:
             for number, result in enumerate(results, start=1)
             for each in result._archives
         ]
-        publish(archives, Path(folder), against, all_figures)
+        publish(archives, Path(folder), against, all_figures, in_memory=True)
         return Path(folder, "index.html")
 
     def __repr__(self) -> str:

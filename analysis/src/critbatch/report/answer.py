@@ -32,7 +32,11 @@ ARTICLE = (
 )
 NOUNS = {"measured": "measurement", "predicted": "prediction", "estimated": "estimate"}
 WIDE = " For a system this wide, the steps may be off by about a factor of 2 either way."
-ROUGH_TIMINGS = ("noisy_timings", "poor_cost_fit")
+ROUGH_TIMINGS = {
+    "noisy_timings": "the timings are noisy",
+    "poor_cost_fit": "the cost model fits poorly",
+}
+ABOVE_ROWS = "batch_above_rows"
 WORST_MISFIT = 0.3  # for released plans, which have no such warnings
 
 
@@ -53,8 +57,9 @@ def answer(system: System, series: list[Series]) -> Answer:
         _exact_scores(system),
     ]
     advice = [_plan(system, archive) for archive in system.plans()]
-    caveats = [caveat for archive in system.archives for caveat in _caveats(system, archive)]
-    caveats += [*_estimates(system), *_rough_timings(system), *_strays(system, series)]
+    caveats = list(unfinished(system))
+    caveats += [caveat for archive in system.archives for caveat in _caveats(system, archive)]
+    caveats += [*_estimates(system), *_warned(system), *_strays(system, series)]
     return Answer([text for text in findings if text], advice, list(dict.fromkeys(caveats)))
 
 
@@ -191,7 +196,7 @@ def _why(system: System, tuned: list[Series], series: list[Series]) -> Iterator[
         )
     goal = knees[-1].goal
     others = [
-        f"{number(fit.fit.number('b_knee'))} at {other.amount}"
+        f"{fit.knee_amount()} at {other.amount}"
         for other in goals_of(series)
         if other != goal and other.metric == goal.metric
         if (fit := best_fit(series, method, other, knees[-1].predicted)) and fit.fit.has("b_knee")
@@ -319,21 +324,29 @@ def _estimates(system: System) -> Iterator[str]:
         )
 
 
-def _rough_timings(system: System) -> Iterator[str]:
-    """Once, though each plan repeats the warnings of its scale."""
+def warning_codes(*archives: Archive) -> set[str]:
+    return {each.text("code") for archive in archives for each in archive.root.items("warnings")}
+
+
+def _warned(system: System) -> Iterator[str]:
+    """The warnings that bear on the answer: once, though each plan repeats those of its scale."""
     names: dict[str, list[str]] = {}
     for archive in system.archives:
         for warning in archive.root.items("warnings"):
-            if warning.text("code") in ROUGH_TIMINGS:
+            if warning.text("code") in (ABOVE_ROWS, *ROUGH_TIMINGS):
                 names.setdefault(warning.text("message"), []).append(archive.name)
     return (f"In {listing(own)}, {message}." for message, own in names.items())
 
 
+def unfinished(system: System) -> Iterator[str]:
+    for archive in system.archives:
+        if archive.root.text("status") == "stopped":
+            yield f"{archive.name} is unfinished: it was stopped, and --resume goes on with it."
+        elif not archive.finished:
+            yield f"{archive.name} is unfinished: its command is still running, or was killed."
+
+
 def _caveats(system: System, archive: Archive) -> Iterator[str]:
-    if archive.root.text("status") == "stopped":
-        yield f"{archive.name} is unfinished: it was stopped, and --resume goes on with it."
-    elif not archive.finished:
-        yield f"{archive.name} is unfinished: its command is still running, or was killed."
     if archive.command != "plan":
         yield from _failures(system, archive)
     for part in ("scale", "plan"):

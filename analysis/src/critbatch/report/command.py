@@ -71,9 +71,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def publish(archives: list[Archive], folder: Path, against: str | None, all_figures: bool) -> None:
+def publish(
+    archives: list[Archive],
+    folder: Path,
+    against: str | None,
+    all_figures: bool,
+    in_memory: bool = False,
+) -> None:
     """Makes the report out of sight, so that a failure leaves the earlier one as it was."""
-    report = Report(archives, against, all_figures)
+    report = Report(archives, against, all_figures, in_memory)
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError("it is a file, and -o takes a folder")
     folder.mkdir(parents=True, exist_ok=True)

@@ -74,7 +74,7 @@ def _of_plan(system: System, archive: Archive, shown: Goal | None) -> Iterator[R
     task = "Reaching the target" if goal_of(plan) == shown else f"Bringing {goal_of(plan)}"
     detail = (
         f"{_settings(plan)}{task} takes {counted_steps(plan.number('steps'))} and "
-        f"{duration(plan.number('seconds'))}{_gain(plan)}."
+        f"{duration(plan.number('seconds'))}{_gain(plan)}.{_ties(plan)}"
     )
     if archive.options.number("deadline") > 0:
         deadline = duration(archive.options.number("deadline"))
@@ -116,7 +116,7 @@ def _reach(archive: Archive) -> str:
     return (
         f"Modelled up to {counted(most_ranks(plan), 'rank')}"
         + f" (network: {network})" * bool(network)
-        + f" from timings on {whole(timed)}" * bool(timed)
+        + f" from timings on {counted(timed, 'rank')}" * bool(timed)
         + "."
     )
 
@@ -140,6 +140,17 @@ def _gain(plan: Node) -> str:
     return f", {number(plan.number('speedup'))} times as fast as on {fewest}"
 
 
+def _ties(plan: Node) -> str:
+    """With a space before it. Of several, the one on the fewest ranks is named."""
+    if not (ties := plan.items("ties")):
+        return ""
+    least = min(ties, key=lambda tie: tie.number("ranks"))
+    method = f" with {method_of(least)}" * (method_of(least) != method_of(plan))
+    more = f" and {counted(len(ties) - 1, 'other choice')}" * (len(ties) > 1)
+    ranks = counted(least.number("ranks"), "rank")
+    return f" Within the intervals, it ties with {ranks}{method}{more}."
+
+
 def _basis(archive: Archive) -> str:
     plan = archive.root.child("plan")
     word = prediction_word(plan) if plan.flag("steps_predicted") else "measured"
@@ -152,10 +163,11 @@ def _basis(archive: Archive) -> str:
 
 
 def _doubt(archive: Archive) -> str:
-    codes = {warning.text("code") for warning in archive.root.items("warnings")}
+    codes = answer.warning_codes(archive)
     doubts = [timing_caveat(archive, "plan")]
-    if codes.intersection(answer.ROUGH_TIMINGS) and not doubts[0]:
-        doubts.append("The timings are rough; see the notes below.")
+    causes = [cause for code, cause in answer.ROUGH_TIMINGS.items() if code in codes]
+    if causes and not doubts[0]:
+        doubts.append(f"This is rough: {listing(causes)}.")
     if "unfinished_archive" in codes:
         doubts.append("It rests on unfinished work.")
     return " ".join(filter(None, doubts))
@@ -183,10 +195,8 @@ def _without_plan(system: System, series: list[Series]) -> Recommendation:
         headline = f"{opening} batch {whole(point.number('batch'))}."
         return Recommendation("advice", f"Recommendation, {fit.how}", headline, detail, doubt)
     if unfinished:
-        headline = f"The work in {listing(unfinished)} is unfinished."
-        further = (
-            "This page shows what there is so far. To go on, repeat the command with --resume."
-        )
+        headline = "This page shows the work so far."
+        further = " ".join(answer.unfinished(system))
     elif tuned:
         headline = f"No critical batch was found: {answer.fit_failure(tuned[-1])}."
         further = "The warnings at the foot of this page say what to change."
@@ -206,11 +216,10 @@ def _of_fit(system: System, series: list[Series]) -> Iterator[KeyFigure]:
     for each in answer.main_fits(system, series)[-1:]:
         if each.fit.has("b_knee"):
             whose = "" if system.plain else f" for {each.method}"
-            is_rough = each.strays or each.fit.text("fit_status") == "too_few_steps"
             note = f"{each.how}{whose}{answer.knee_interval(system, each)}"
-            knee = each.fit.number("b_knee")
-            value = f"about {number(float(f'{knee:.2g}'))}" if is_rough else number(knee)
-            yield KeyFigure("Critical batch, b_knee", value, note)
+            if each.fit.number("b_knee") > (rows := system.data.number("rows")):
+                note += f", above the {counted(rows, 'row')}"
+            yield KeyFigure("Critical batch, b_knee", each.knee_amount(), note)
     goal = goal_shown(system, series)
     reached = [each for each in series if each.goal == goal and each.reached]
     rivals = [each for each in reached if not each.predicted] or reached

@@ -45,9 +45,12 @@ class Chapter:
 
 
 class Report:
-    def __init__(self, archives: Sequence[Archive], against: str | None, all_figures: bool) -> None:
+    def __init__(
+        self, archives: Sequence[Archive], against: str | None, all_figures: bool, in_memory: bool
+    ) -> None:
         """Raises Error for a name that the systems cannot be plotted against."""
         self._archives = archives
+        self._in_memory = in_memory
         systems = systems_of(archives)
         self._compared = SideBySide(
             [(system, series_of(system)) for system in systems], Variation(systems, against)
@@ -69,6 +72,7 @@ class Report:
                     for each in compared.members
                 ],
                 draws_each=self._draws_each,
+                in_memory=self._in_memory,
                 archives=archives,
                 warnings=_warnings(archives),
                 csv_files=[path.name for path in write_tables(archives, folder / "tables")],

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 from critbatch.archive import Archive
 from critbatch.methods import PLAIN, by_method
 from critbatch.node import Node, Scalar, grouped
+from critbatch.report.plans import timed_ranks
 from critbatch.report.systems import timings
 from critbatch.words import counted, duration
 
@@ -27,6 +29,22 @@ def command_line(archive: Archive) -> str:
     if launcher := archive.machine.text("launcher"):
         return f"{launcher} {line.partition(f' {archive.command} ')[2]}"
     return line
+
+
+def by_command(archives: Sequence[Archive]) -> list[list[Archive]]:
+    """A study's archives belong together. Any other stands alone."""
+    groups: dict[object, list[Archive]] = {}
+    for each in archives:
+        study = command_line(each), PurePath(each.path).parent
+        groups.setdefault(study if study_ranks([each]) else each, []).append(each)
+    return list(groups.values())
+
+
+def study_ranks(group: Sequence[Archive]) -> float:
+    """0 unless `critbatch study` wrote them. Its plan is made on one rank, whatever it had."""
+    if command_line(group[0]).split()[1:2] != ["study"]:
+        return 0
+    return max(max(timed_ranks(each), each.machine.number("ranks")) for each in group)
 
 
 def simulation_line(archive: Archive, among: Sequence[Archive]) -> str:

@@ -89,6 +89,11 @@ class Series:
         return self.fit.number("follows_form") == 0
 
     @property
+    def is_rough(self) -> bool:
+        """Whether its b_knee says little."""
+        return self.strays or self.fit.text("fit_status") == "too_few_steps"
+
+    @property
     def reached(self) -> list[Node]:
         return [point for point in self.points if point.has(self.key)]
 
@@ -119,12 +124,18 @@ class Series:
         """The formula is plain SGD's, but the program applies it to preconditioned rows too."""
         return (system.stats if self.method == PLAIN else self.fit).number("b_c")
 
+    def knee_amount(self) -> str:
+        knee = self.fit.number("b_knee")
+        if self.is_rough and self.fit.has("b_knee"):
+            return f"about {words.number(float(f'{knee:.2g}'))}"
+        return words.number(knee)
+
     def knee(self) -> str:
         """b_knee, with its interval if measured, as in "21 (19 to 24)"."""
-        low, knee, high = (self.fit.number(f"b_knee{end}") for end in ("_low", "", "_high"))
+        low, high = self.fit.number("b_knee_low"), self.fit.number("b_knee_high")
         if self.predicted or not low < high:
-            return words.number(knee)
-        return f"{words.number(knee)} ({words.number(low)} to {words.number(high)})"
+            return self.knee_amount()
+        return f"{self.knee_amount()} ({words.number(low)} to {words.number(high)})"
 
 
 def series_of(system: System) -> list[Series]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from critbatch.methods import PLAIN, method_of
-from critbatch.report.answer import main_goal
+from critbatch.report.answer import ABOVE_ROWS, fits_of, main_goal, warning_codes
 from critbatch.report.series import Goal, Series, best_fit, goal_of, goals_of
 from critbatch.report.systems import System, plan_origin
 from critbatch.report.tables import Table, of_columns
@@ -17,15 +17,21 @@ from critbatch.words import ABSENT, counted, listing, number, steps, whole
 
 # Beyond this, colours repeat, and each system's own figures are drawn only on request.
 FEW_SYSTEMS = 8
+MOST_NAMED = 3  # in a sentence; more go by their letters
 
 
 @dataclass(frozen=True)
 class Member:
     system: System
     series: list[Series]
-    label: str
+    name: str  # what sets it apart
     value: float  # of what the systems are plotted against
     goal: Goal | None  # the common one, or its own if it lacks that
+
+    @property
+    def label(self) -> str:
+        """The letter comes last, since it follows the order of the archives, not of the rows."""
+        return f"{self.name} ({self.system.letter})"
 
     def fit(self, method: str, predicted: bool) -> Series | None:
         return best_fit(self.series, method, self.goal, predicted) if self.goal else None
@@ -34,6 +40,18 @@ class Member:
         """The measured one, or else the predicted."""
         fits = (self.fit(method, predicted) for predicted in (False, True))
         return next((each for each in fits if each and each.fit.has("b_knee")), None)
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether any b_knee that the table gives of it is."""
+        fits = (fits_of(self.series, method, self.goal) for method in self.system.methods)
+        return any(each.is_rough and each.fit.has("b_knee") for own in fits for each in own)
+
+
+def named(members: Sequence[Member]) -> str:
+    if len(members) <= MOST_NAMED:
+        return listing(each.label for each in members)
+    return listing(sorted((each.system.letter for each in members), key=lambda x: (len(x), x)))
 
 
 class SideBySide:
@@ -46,7 +64,7 @@ class SideBySide:
             Member(
                 system,
                 series,
-                variation.label(system),
+                variation.name(system),
                 variation.value(system),
                 self.goal if self.goal in goals_of(series) else _own_goal(system, series),
             )
@@ -66,23 +84,40 @@ class SideBySide:
     def span(self) -> str:
         alike = [each for each in self.members if each.goal == self.goal]
         for method in self.methods:
-            knees = [(k.fit.number("b_knee"), m.label) for m in alike if (k := m.knee(method))]
+            fits = [(fit, m) for m in alike if (fit := m.knee(method))]
+            knees = [(fit.fit.number("b_knee"), fit.knee_amount(), m) for fit, m in fits]
             if len(knees) > 1:
                 whose = "" if self.plain else f" of {method}"
-                return f"The critical batch{whose}, b_knee, {_range(knees)}."
-        known = [(m.system.stats.number("b_c"), m.label) for m in self.members if m.system.stats]
+                return f"The critical batch{whose}, b_knee, {self._range(knees)}."
+        formulas = [(m.system.stats.number("b_c"), m) for m in self.members if m.system.stats]
+        known = [(b_c, number(b_c), m) for b_c, m in formulas]
         if len(known) > 1:
-            return f"By formula, the critical batch of a single step, b_c, {_range(known)}."
+            return f"By formula, the critical batch of a single step, b_c, {self._range(known)}."
         return "There are no critical batches to compare."
 
+    def _range(self, values: list[tuple[float, str, Member]]) -> str:
+        """Each value comes with its words."""
+        values = sorted(values, key=lambda each: each[0])
+        if values[0][1] == values[-1][1]:
+            return f"is {values[0][1]} throughout"
+        names = [each.name for each in self.members]
+        return "runs from " + " to ".join(
+            f"{amount} ({m.name}{f', system {m.system.letter}' * (names.count(m.name) > 1)})"
+            for _, amount, m in (values[0], values[-1])
+        )
+
     def caveats(self) -> Iterator[str]:
-        if apart := [m.system.letter for m in self.members if m.goal not in (None, self.goal)]:
+        if apart := [m for m in self.members if m.goal not in (None, self.goal)]:
             yield (
-                f"Nothing was run to that target for {listing(apart)}. The table gives another "
+                f"Nothing was run to that target for {named(apart)}. The table gives another "
                 "target there, and b_knee depends on the target."
             )
-        if left := [m.system.letter for m in self.members if not m.system.finished]:
-            yield f"The work on {listing(left)} is unfinished."
+        if left := [m for m in self.members if not m.system.finished]:
+            yield f"The work on {named(left)} is unfinished."
+        if rough := [m for m in self.members if m.is_rough]:
+            yield f"b_knee is only rough for {named(rough)}; the warnings say why."
+        if above := [m for m in self.members if ABOVE_ROWS in warning_codes(*m.system.archives)]:
+            yield f"For {named(above)}, the answer is a batch above the rows; see the warnings."
 
     def table(self) -> Table:
         """A row for each system and method."""
@@ -100,9 +135,9 @@ class SideBySide:
         return {
             "system": member.label + ("" if system.finished else " (unfinished)"),
             "method": ABSENT if self.plain else method,
-            "target": goal.brief if goal and is_mixed else ABSENT,
             "b_knee, measured": _knee(measured),
             "b_knee, predicted": _knee(predicted),
+            "target": goal.brief if goal and is_mixed else ABSENT,
             "fewest steps": _fewest(shown) if shown and shown.reached else ABSENT,
             "b_c" if self.plain else "b_c of plain SGD": number(system.stats.number("b_c")),
             "d_eff": number(system.stats.number("d_eff")),
@@ -127,15 +162,6 @@ def _common_goal(all_series: Sequence[list[Series]]) -> Goal | None:
 
 def _own_goal(system: System, series: list[Series]) -> Goal | None:
     return main_goal(system, series) or (series[-1].goal if series else None)
-
-
-def _range(values: list[tuple[float, str]]) -> str:
-    ends = [
-        (number(value), label.partition(": ")[2]) for value, label in (min(values), max(values))
-    ]
-    if ends[0][0] == ends[1][0]:
-        return f"is {ends[0][0]} throughout"
-    return "runs from " + " to ".join(f"{amount} ({name})" for amount, name in ends)
 
 
 def _knee(series: Series | None) -> str:

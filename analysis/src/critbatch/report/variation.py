@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 
 from critbatch import words
 from critbatch.errors import Error
@@ -14,6 +15,9 @@ Traits = dict[str, float | str]
 SOURCE, FIELD, TAG = "source", "generator_", "tag_"
 RIDGE = "ridge"
 UNSAID: Traits = {f"{FIELD}seed": 0, RIDGE: 0}  # where all systems have them
+# The options that choose X and y from the files.
+CHOICES = ("--dataset", "--y-column", "--y-file", "--y-dataset", "--drop-columns", "--encode")
+ARRAY_PLACE = f"{TAG}system"  # jobs/study-array.sbatch numbers its systems with this
 
 
 class Variation:
@@ -23,10 +27,13 @@ class Variation:
         self._keys = list(dict.fromkeys(key for own in self._traits.values() for key in own))
         self._varied = [key for key in self._keys if len(self._values(key)) > 1]
         self._against = self._likeliest() if against is None else self._called(against)
-        # Tags are often notes, such as a date, so they name systems only where nothing else does.
-        self._naming = [k for k in self._varied if k == self._against or not k.startswith(TAG)]
-        if len({self._told(own, self._naming) for own in self._traits.values()}) < len(systems):
-            self._naming = self._varied
+        # Choices are long, and tags are often notes, such as a date. So they name systems only
+        # where nothing else does.
+        untagged = [k for k in self._varied if k == self._against or not k.startswith(TAG)]
+        self._naming = max(
+            ([key for key in untagged if key not in CHOICES], untagged, self._varied),
+            key=lambda keys: len({self._told(own, keys) for own in self._traits.values()}),
+        )
         self._along = [key for key in self._naming if self._follows(key)]
 
     @property
@@ -38,6 +45,7 @@ class Variation:
     def shared(self) -> str:
         first, *rest = self._traits.values()
         keys = [key for key in first if all(own.get(key) == first[key] for own in rest)]
+        keys = [key for key in keys if key not in CHOICES]
         return self._told(first, (key for key in keys if first[key] != UNSAID.get(key)))
 
     @property
@@ -60,9 +68,9 @@ class Variation:
         values = (_number(self._traits[system.letter].get(key)) for key in keys)
         return [math.inf if math.isnan(value) else value for value in values]
 
-    def label(self, system: System) -> str:
+    def name(self, system: System) -> str:
         own = self._traits[system.letter]
-        return f"{system.letter}: {self._told(own, self._naming) or own[SOURCE]}"
+        return self._told(own, self._naming) or str(own[SOURCE])
 
     def curve(self, system: System) -> str:
         """The same for systems that differ only along `against`."""
@@ -90,11 +98,16 @@ class Variation:
         return len(pairs) == len(dict(pairs)) == len({value for _, value in pairs})
 
     def _likeliest(self) -> str:
-        """The number with the most values. A seed is the last resort, and a tag wins a tie."""
+        """The number with the most values. A tag loses a tie, and mere counters come last."""
         least = min(3, len(self._traits))
         return max(
             (key for key in self._axes() if len(self._numbers(key)) >= least),
-            key=lambda k: (not k.endswith("_seed"), len(set(self._numbers(k))), k.startswith(TAG)),
+            key=lambda key: (
+                key != ARRAY_PLACE,
+                not key.endswith("_seed"),
+                len(set(self._numbers(key))),
+                not key.startswith(TAG),
+            ),
             default="",
         )
 
@@ -103,8 +116,10 @@ class Variation:
         if known and known[0] in self._axes():
             return known[0]
         if len(self._traits) == 1:
-            cause = "these archives are all of one system, and it compares several"
-        elif not known:
+            raise Error(
+                f"--against {name}: these archives are all of one system, and it compares several"
+            )
+        if not known:
             cause = "no system has a generator field or a tag of that name"
         elif texts := [v for v in self._values(known[0]) if isinstance(v, str)]:
             cause = f"it must be a number, and “{min(texts)}” is not one"
@@ -138,6 +153,12 @@ def _traits_of(system: System) -> Traits:
         traits = {SOURCE: generator.text("name"), f"{FIELD}rows": "inf"}
         traits |= {key: value for key, value in generator.flat(FIELD) if key != f"{FIELD}name"}
     traits |= {option.split()[0]: option for option in system.treatments}
+    options = system.archives[0].options
+    for option in CHOICES:
+        key = option.removeprefix("--").replace("-", "_")
+        given = options.texts(key) or [options.text(key)]
+        if text := ",".join(PurePath(each).name if key == "y_file" else each for each in given):
+            traits[option] = f"{option} {text}"
     traits.pop("--ridge", None)
     traits[RIDGE] = system.ridge
     tags: dict[str, dict[float | str, None]] = {}

@@ -85,8 +85,6 @@ def _steps(system: System, series: list[Series], suffix: str) -> Plot:
         caption += f" Where the steps{whose} do not follow the fitted form, they are only joined."
     if any(point.has("steps_low") for each in series for point in each.points):
         caption += " Bars are 95% intervals."
-    if any(len(each.reached) < len(each.points) for each in series):
-        caption += " Batches marked along the top did not get there."
     plot = Plot(f"steps-against-batch{suffix}", "Steps to the target against the batch", caption)
     return _draw(plot.frame("batch", "steps to the target", "doubling"), system, series, power=0)
 
@@ -203,7 +201,7 @@ def _mark_critical_batches(
             marked.add((each.method, each.goal))
             knee = each.fit.number("b_knee")
             name = "estimated b_knee" if each.how == "estimated" else "b_knee"
-            plot.mark(knee, f"{name} {words.number(knee)}", look["color"])
+            plot.mark(knee, f"{name} {each.knee_amount()}", look["color"])
     if len(methods) == 1:
         b_c = series[0].b_c(system)
         name = "b_c" if methods == [PLAIN] else "preconditioned b_c"
@@ -271,6 +269,8 @@ def _draw_failures(plot: Plot, series: list[Series], looks: list[dict[str, Any]]
             label = "unfinished" if outcome == "stopped" else outcome
             plot.key(label, marker=marker, markersize=7, linestyle="none")
     if rows:
+        fates = {"are unfinished" if each == "stopped" else "did not get there" for each in seen}
+        plot.caption += f" Batches marked along the top {' or '.join(sorted(fates))}."
         low, high = plot.axes.get_ylim()
         plot.axes.set_ylim(top=high * (high / low) ** min(0.07 * rows, 0.7))
 

@@ -14,7 +14,7 @@ from critbatch.methods import PLAIN
 from critbatch.node import column
 from critbatch.plot import BLACK, GREY, Plot, shades, style
 from critbatch.report.series import Series
-from critbatch.report.side_by_side import FEW_SYSTEMS, Member, SideBySide
+from critbatch.report.side_by_side import FEW_SYSTEMS, Member, SideBySide, named
 
 LESSONS = {
     "b_c": "On the line, the formula is right about the whole run; above it, the run can use a "
@@ -49,8 +49,8 @@ def _knee(compared: SideBySide) -> Iterator[Plot]:
         _draw_formula(plot, compared, groups)
     if along := compared.variation.confounded:
         plot.caption += f" Along with {name}, the systems differ in {words.listing(along)}."
-    if lacking := [m.system.letter for m in compared.members if math.isnan(m.value)]:
-        plot.caption += f" There is no number for {name} in {words.listing(lacking)}."
+    if lacking := [m for m in compared.members if math.isnan(m.value)]:
+        plot.caption += f" There is no number for {name} in {named(lacking)}."
     plot.caption = plot.caption.strip()
     yield plot
 
@@ -80,9 +80,11 @@ def _draw_knees(plot: Plot, compared: SideBySide, groups: dict[str, list[Member]
     plot.legend_title = ", ".join([*shared, _target(compared)])
     plot.caption = f"b_knee for bringing {compared.goal}."
     drawn = {series.archive for own in curves.values() for ps in own.values() for _, series in ps}
-    systems = [member.system for members in groups.values() for member in members]
-    if absent := [each.letter for each in systems if drawn.isdisjoint(each.archives)]:
-        plot.caption += f" None was found for {words.listing(absent)}."
+    absent = [m for own in groups.values() for m in own if drawn.isdisjoint(m.system.archives)]
+    if apart := [each for each in absent if each.goal not in (None, compared.goal)]:
+        plot.caption += f" Left out for having another target: {named(apart)}."
+    if unfound := [each for each in absent if each.goal in (None, compared.goal)]:
+        plot.caption += f" None was found for {named(unfound)}."
     plot.caption += _bars(kinds)
 
 
