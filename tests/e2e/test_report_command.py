@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 
 import h5py
 import pytest
@@ -163,11 +164,15 @@ def test_a_new_report_replaces_only_the_old_and_a_failed_one_nothing(
 
 
 def test_an_archive_from_before_the_first_result_is_shown_as_unfinished(studies, tmp_path):
-    path = studies.altered("sweep", tmp_path / "early.h5", {"status": "running"})
+    line = "critbatch study DATA -o early"
+    changes = {"status": "running", "options/command_line": line}
+    path = studies.altered("sweep", tmp_path / "early.h5", changes)
     with h5py.File(path, "r+") as file:
         for part in ("stats", "batches", "runs", "sweeps"):
             del file[part]
-    assert report(path, folder=tmp_path / "report") == 0
+    other = shutil.copy(path, tmp_path / "other.h5")
+    assert report(path, other, folder=tmp_path / "report") == 0
     text = (tmp_path / "report" / "index.html").read_text(encoding="utf-8")
-    assert "early.h5 is unfinished" in text
+    assert text.count("early.h5 is unfinished") == 1
+    assert text.count(line) == 1 and "other.h5, from that study" in text
     assert "nothing to draw yet" in text

@@ -12,6 +12,7 @@ import critbatch
 from critbatch.plot import house_style
 from critbatch.report.command import main
 from critbatch.report.figures import comparison
+from critbatch.report.variation import Variation
 from support.figures import clashes, drawn, side_by_side
 from support.studies import shared_studies
 
@@ -52,8 +53,9 @@ def test_systems_are_compared_at_the_target_that_they_share(family, studies):
     compared = side_by_side(family, "noise")
     table = columns_of(compared.table())
     assert table["system"] == ("noise=0.05 (B)", "noise=0.2 (C)", "noise=0.4 (A)")
-    shown = [float(cell.split()[0]) for cell in table["b_knee, measured"]]
-    assert shown == pytest.approx(knees(studies), rel=5e-3)
+    for cell, knee in zip(table["b_knee, measured"], knees(studies), strict=True):
+        digits = 2 if cell.startswith("about ") else 3
+        assert float(cell.removeprefix("about ").split()[0]) == float(f"{knee:.{digits}g}")
     assert compared.goal.target == 0.03 and "target" not in table
     knee, steps = comparison.figures(compared)  # b_c and the spectrum are the same in all
     np.testing.assert_array_equal(drawn(knee, "b_knee"), [[*BY_NOISE.values()], knees(studies)])
@@ -127,12 +129,13 @@ def test_a_counter_does_not_take_the_axis(field, tags, against, studies, tmp_pat
 
 
 def test_a_tag_can_be_what_was_varied(family, studies):
-    assert side_by_side(family).variation.against == "noise"
-    for name in ("depth", "tag_depth"):
-        knee = comparison.figures(side_by_side(family, name))[0]
-        assert knee.axes.get_xlabel() == "depth"
-        np.testing.assert_array_equal(drawn(knee, "b_knee"), [[1, 2, 3], knees(studies)[::-1]])
-        assert "Along with depth, the systems differ in noise." in knee.caption
+    compared = side_by_side(family, "depth")
+    knee = comparison.figures(compared)[0]
+    assert knee.axes.get_xlabel() == "depth"
+    np.testing.assert_array_equal(drawn(knee, "b_knee"), [[1, 2, 3], knees(studies)[::-1]])
+    assert "Along with depth, the systems differ in noise." in knee.caption
+    systems = [member.system for member in compared.members]
+    assert [Variation(systems, name).against for name in ("tag_depth", None)] == ["depth", "noise"]
 
 
 @pytest.mark.parametrize(
@@ -159,10 +162,11 @@ def test_results_in_python_join_in_one_report(tmp_path, monkeypatch):
     first, *others = (
         critbatch.stats(f"gaussian:rows=50,columns=4,decay={decay}", batch=1) for decay in (0, 1)
     )
-    with pytest.raises(critbatch.Error, match="all of one system, and it compares several$"):
+    with pytest.raises(critbatch.Error, match=r"all of one system, and it compares several$"):
         first.report(tmp_path, against="decay")
     page = first.report(tmp_path, *others, against="decay").read_text()
     assert "The critical batch against decay" in page and "2/stats.h5" in page
+    assert not list(tmp_path.glob("figures/?-*"))
     assert "all_figures=True" in page and "critbatch-report -o" not in page
     assert "All data here is planted" in page
 
@@ -208,6 +212,8 @@ def test_a_large_family_says_how_to_get_each_systems_figures(grid, tmp_path):
 def test_all_figures_draws_them_for_a_large_family_too(studies, tmp_path, monkeypatch):
     monkeypatch.setattr("critbatch.report.side_by_side.FEW_SYSTEMS", 1)
     paths = [studies.altered("stats", tmp_path / f"{x}.h5", {"data/checksum": x}) for x in "ab"]
-    for options, count in (([], 0), (["--all-figures"], 2)):
-        assert report(paths, tmp_path, *options) == 0
-        assert len(list(tmp_path.glob("figures/?-spectrum.pdf"))) == count
+    for path in paths:
+        with h5py.File(path, "r+") as file:
+            del file["batches"]  # so that only the spectrum is drawn
+    assert report(paths, tmp_path, "--all-figures") == 0
+    assert len(list(tmp_path.glob("figures/?-spectrum.pdf"))) == 2

@@ -74,13 +74,14 @@ def _of_plan(system: System, archive: Archive, shown: Goal | None) -> Iterator[R
     task = "Reaching the target" if goal_of(plan) == shown else f"Bringing {goal_of(plan)}"
     detail = (
         f"{_settings(plan)}{task} takes {counted_steps(plan.number('steps'))} and "
-        f"{duration(plan.number('seconds'))}{_gain(plan)}.{_ties(plan)}"
+        f"{duration(plan.number('seconds'))}{_gain(plan)}."
     )
     if archive.options.number("deadline") > 0:
         deadline = duration(archive.options.number("deadline"))
         detail += (
             f" That {'meets' if plan.flag('deadline_met') else 'misses'} the {deadline} deadline."
         )
+    detail += _ties(plan)
     doubt = _doubt(archive)
     is_beyond = ranks > timed_ranks(archive)
     if not is_beyond:

@@ -17,7 +17,7 @@ RIDGE = "ridge"
 UNSAID: Traits = {f"{FIELD}seed": 0, RIDGE: 0}  # where all systems have them
 # The options that choose X and y from the files.
 CHOICES = ("--dataset", "--y-column", "--y-file", "--y-dataset", "--drop-columns", "--encode")
-ARRAY_PLACE = f"{TAG}system"  # jobs/study-array.sbatch numbers its systems with this
+JOB_ARRAY_TAG = f"{TAG}system"  # jobs/study-array.sbatch numbers its systems with this
 
 
 class Variation:
@@ -103,7 +103,7 @@ class Variation:
         return max(
             (key for key in self._axes() if len(self._numbers(key)) >= least),
             key=lambda key: (
-                key != ARRAY_PLACE,
+                key != JOB_ARRAY_TAG,
                 not key.endswith("_seed"),
                 len(set(self._numbers(key))),
                 not key.startswith(TAG),
