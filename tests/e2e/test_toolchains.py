@@ -18,7 +18,9 @@ int main(void) {
     printf("%d %g %g", isnan(unknown) != 0, least / 2, (copy + 1) - copy);
 }
 """
-MPI_HEADER = "static inline int MPI_Init(int *argc, char ***argv) { return !argc || !argv; }"
+MPI_HEADER = (
+    "#pragma once\nstatic inline int MPI_Init(int *argc, char ***argv) { return !argc || !argv; }"
+)
 STARTER = """
 #include "cli/launch.h"
 #include <stdio.h>
