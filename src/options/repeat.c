@@ -4,6 +4,7 @@
 #include "options/write_back.h"
 #include "util/shell.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -50,6 +51,19 @@ static bool depends_on_ranks(const cb_node *recorded) {
                  strstr(label, "adam") == label;
     }
     return found;
+}
+
+/* Whether a shell would take the line as mere words, as jobs/simulate writes them. */
+static bool is_simulation(const char *line) {
+    static const char script[] = "jobs/simulate ";
+    bool is_plain = strncmp(line, script, strlen(script)) == 0;
+    for (const unsigned char *at = (const unsigned char *)line; is_plain && *at != '\0'; at++) {
+        const bool is_escaped = *at == '\\';
+        at += is_escaped;
+        is_plain = is_escaped ? isprint(*at) != 0
+                              : isalnum(*at) || *at > SCHAR_MAX || strchr(" +,-./:=@_", *at);
+    }
+    return is_plain;
 }
 
 /* A launcher only where the ranks shape the result. Returns whether they do. */
@@ -133,6 +147,11 @@ cb_status cb_write_repeat(cb_context *context, FILE *stream, const cb_node *resu
     const cb_node *sources = cb_get(recorded, cb_takes_data(command) ? "sources" : "archives");
     if (cb_count(sources) == 0 || sources->kind != CB_TEXTS) {
         return cb_fail(context, CB_ERROR_INPUT, "its data came from a program's memory");
+    }
+    const char *launcher = cb_get_text(cb_get(result, "machine"), "launcher");
+    if (*launcher != '\0' && !is_simulation(launcher)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "its machine.launcher is not a plain call of jobs/simulate");
     }
     /* The default of --steps depends on whether these are given, whatever their values. */
     cb_options bare;

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shlex
 import socket
+import subprocess
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -50,9 +52,10 @@ def test_each_try_is_kept_with_its_ranks_and_its_time(tmp_path):
 def test_the_machine_has_its_processor_and_the_revision_that_was_built():
     machine = result("stats", DATA)["machine"]
     assert machine["cpu"] is None or f": {machine['cpu']}\n" in Path("/proc/cpuinfo").read_text()
-    if machine["revision"] is None:
-        assert not (ROOT / ".git").exists() or os.stat(ROOT).st_uid != os.geteuid()
-    else:
+    asked = f"git -C {shlex.quote(str(ROOT))} rev-parse HEAD"
+    has_git = (ROOT / ".git").exists() and subprocess.getstatusoutput(asked)[0] == 0
+    assert (machine["revision"] is not None) == has_git
+    if has_git:
         commit = machine["revision"].removesuffix("-dirty")
         assert shell("git", "-C", ROOT, "cat-file", "-t", commit).stdout == "commit\n"
 

@@ -6,8 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from support.archives import alter
 from support.datasets import saved
-from support.program import BUILD, ROOT, result
+from support.program import BUILD, ROOT, call, refusal, result
 from support.scripts import shell
 
 pytestmark = pytest.mark.xdist_group("simulate")
@@ -78,6 +79,10 @@ def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_pat
     assert output["plan"]["network"]["name"] == cluster["name"] == "mine"
     launcher = result("show", "scale.h5", cwd=tmp_path)["machine"]["launcher"]
     assert launcher == f"jobs/simulate --allreduce {form} --command scale mine.conf 8"
+    line = call("show", "scale.h5", "--command", cwd=tmp_path).stdout
+    assert line.startswith(f"{launcher} gaussian:")
+    alter(tmp_path / "scale.h5", "machine/launcher", f"{launcher}; true")
+    assert "machine.launcher" in refusal("show", "scale.h5", "--command", cwd=tmp_path)
     assert output["plan"]["nodes"] == 1
     assert "simulated" in output["plan"]["recommendation"]
 

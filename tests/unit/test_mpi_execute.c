@@ -212,11 +212,33 @@ START_TEST(held_out_arrays_score_the_solution) {
 }
 END_TEST
 
+START_TEST(a_study_of_the_callers_shard_gives_every_rank_its_plan) {
+    char folder[] = "study-XXXXXX";
+    ck_assert(world->rank != 0 || mkdtemp(folder) != NULL);
+    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, world->comm);
+    cb_options *options = on_shard("study", 0);
+    cb_options_set(options, "output", folder);
+    cb_options_set(options, "batch", "3");
+    cb_options_set(options, "ranks", "1");
+    cb_result *result = executed(options, NULL, CB_OK);
+    ck_assert_int_eq(cb_node_int(cb_result_tree(result), "plan/batch"), 3);
+    ASSERT_CLOSE(cb_node_reals(cb_result_tree(result), "stats/solution")[1], 4.0, 1e-13);
+    ck_assert_ptr_null(cb_result_unsaved_tree(result));
+    cb_result_destroy(&result);
+
+    const char *const names[] = {"sweep.h5", "scale.h5", "plan.h5", ""};
+    for (size_t i = 0; world->rank == 0 && i < CB_LENGTH(names); i++) {
+        ck_assert_int_eq(remove(cb_phrase_of("%s/%s", folder, names[i]).text), 0);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, held_out_arrays_score_the_solution, 0, KINDS);
     tcase_add_loop_test(tests, every_kind_of_shard_is_preprocessed_and_solved, 0, KINDS);
     tcase_add_test(tests, a_path_finds_its_value_or_nothing);
     tcase_add_loop_test(tests, groups_and_scale_take_the_callers_shard, 0, KINDS);
+    tcase_add_test(tests, a_study_of_the_callers_shard_gives_every_rank_its_plan);
     tcase_add_test(tests, a_failure_on_one_rank_is_kept_and_reaches_all);
     tcase_add_test(tests, a_listener_hears_and_stops_and_the_command_resumes);
 }
