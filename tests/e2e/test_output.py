@@ -127,7 +127,8 @@ def test_the_fits_message_and_the_recommendation_are_printed(printed, folder):
 
 def test_under_a_launcher_one_rank_plans(printed, folder):
     done = call(*LINES["plan"].split(), "-o", "launched.h5", ranks=3, cwd=folder)
-    assert done.stdout == printed["plan"].stdout
+    launched, alone = (re.sub(r"(?m)^Date .*", "", each.stdout) for each in (done, printed["plan"]))
+    assert launched == alone
 
 
 def test_odd_bytes_stay_text_everywhere(tmp_path):
