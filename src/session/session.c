@@ -140,9 +140,8 @@ static cb_status bring_up_to_date(cb_session *session) {
     return cb_session_check_result(session);
 }
 
-static cb_status commit(cb_session *session) {
+static cb_status write_result(cb_session *session) {
     cb_context *context = session->context;
-    CB_TRY(bring_up_to_date(session));
     if (session->options->output == NULL) {
         return CB_OK;
     }
@@ -156,6 +155,11 @@ static cb_status commit(cb_session *session) {
                     writes ? cb_archive_commit(context, session->writer, session->result) : CB_OK));
     session->checkpoint_at = cb_clock() + session->options->checkpoint_every;
     return CB_OK;
+}
+
+static cb_status commit(cb_session *session) {
+    CB_TRY(bring_up_to_date(session));
+    return write_result(session);
 }
 
 cb_status cb_session_begin(cb_session *session, const cb_node *data) {
@@ -215,7 +219,7 @@ cb_status cb_session_fail_unsaved(cb_session *session, cb_status status) {
 
 static cb_status commit_outcome(cb_session *session, cb_status status) {
     CB_TRY(conclude(session, status));
-    const cb_status committed = commit(session);
+    const cb_status committed = write_result(session);
     session->is_unsaved = committed != CB_OK;
     return session->is_unsaved ? committed : status;
 }
