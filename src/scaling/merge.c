@@ -211,6 +211,12 @@ static cb_status take_file(merger *self, const char *path) {
     return status;
 }
 
+double cb_most_merged_batch(const cb_node *result) {
+    const bool shuffles =
+        cb_has_text(cb_get(result, "options"), "sampling", cb_sampling_names[CB_SAMPLING_SHUFFLE]);
+    return shuffles ? cb_get_real(cb_get(result, "data"), "rows") : INFINITY;
+}
+
 static void refit(const cb_node *result, cb_sweep *sweep) {
     sweep->measured = CB_NO;
     for (size_t i = 0; i < sweep->point_count; i++) {
@@ -219,9 +225,7 @@ static void refit(const cb_node *result, cb_sweep *sweep) {
         cb_save_point(point);
         sweep->measured = isnan(point->steps) ? sweep->measured : CB_YES;
     }
-    const bool shuffles =
-        cb_has_text(cb_get(result, "options"), "sampling", cb_sampling_names[CB_SAMPLING_SHUFFLE]);
-    cb_fit_knee(sweep, shuffles ? cb_get_real(cb_get(result, "data"), "rows") : INFINITY);
+    cb_fit_knee(sweep, cb_most_merged_batch(result));
 }
 
 cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result, cb_pool *pool,

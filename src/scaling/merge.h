@@ -12,4 +12,7 @@
 cb_status cb_merge_archives(cb_context *context, cb_names paths, cb_node *result, cb_pool *pool,
                             cb_sweeps *sweeps);
 
+/* The largest batch that the result's sampling allows: all rows under shuffle, or else infinity. */
+double cb_most_merged_batch(const cb_node *result);
+
 #endif

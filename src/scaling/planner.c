@@ -3,6 +3,7 @@
 #include "scaling/choices.h"
 #include "scaling/explanation.h"
 #include "scaling/job_script.h"
+#include "scaling/merge.h"
 #include "scaling/rank_counts.h"
 #include "scaling/recommendation.h"
 #include "scaling/scale_summary.h"
@@ -142,18 +143,11 @@ static const char *edge_of(const cb_sweep *sweep, const cb_node *choice) {
     return is_smallest && has_room ? "smallest" : NULL;
 }
 
-/* Under shuffle no batch can be larger. */
-static bool takes_all_rows(const planner *self, const cb_node *choice) {
-    return cb_has_text(cb_get(self->result, "options"), "sampling",
-                       cb_sampling_names[CB_SAMPLING_SHUFFLE]) &&
-           cb_get_int(choice, "batch") == cb_get_int(cb_get(self->result, "data"), "rows");
-}
-
 static void warn_of_edges(const planner *self, const cb_sweep *sweep) {
     const cb_node *plan = self->plan;
     const cb_node *fastest = cb_fastest_choice(cb_get(plan, "choices"));
     if (cb_has_text(plan, "method", sweep->method) && edge_of(sweep, plan) != NULL &&
-        !takes_all_rows(self, plan)) {
+        (double)cb_get_int(plan, "batch") != cb_most_merged_batch(self->result)) {
         cb_warn(self->context, "batch_at_edge",
                 "the batch %" PRId64
                 " is the %s that was tried, so another may be faster still; try more batches",
