@@ -74,11 +74,15 @@ def main_goal(system: System, series: list[Series]) -> Goal | None:
     return max(tuned, key=lambda s: (s.fit.has("b_knee"), not s.predicted, s.goal.tightness)).goal
 
 
+def swept_goal(system: System, series: list[Series]) -> Goal | None:
+    """The main goal, or else that of the last series."""
+    return main_goal(system, series) or (series[-1].goal if series else None)
+
+
 def goal_shown(system: System, series: list[Series]) -> Goal | None:
     """What the first screen calls the target, whether or not alpha was tuned for it."""
     planned = [goal_of(archive.root.child("plan")) for archive in system.plans()]
-    others = [main_goal(system, series), *(each.goal for each in series[-1:])]
-    return next(filter(None, [*planned, *others]), None)
+    return next(filter(None, planned), None) or swept_goal(system, series)
 
 
 def fits_of(series: list[Series], method: str, goal: Goal | None) -> list[Series]:

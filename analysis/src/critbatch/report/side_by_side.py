@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from critbatch.methods import PLAIN, method_of
-from critbatch.report.answer import ABOVE_ROWS, fits_of, main_goal, warning_codes
+from critbatch.report.answer import ABOVE_ROWS, fits_of, swept_goal, warning_codes
 from critbatch.report.series import Goal, Series, best_fit, goal_of, goals_of
 from critbatch.report.systems import System, plan_origin
 from critbatch.report.tables import Table, of_columns
@@ -66,7 +66,7 @@ class SideBySide:
                 series,
                 variation.name(system),
                 variation.value(system),
-                self.goal if self.goal in goals_of(series) else _own_goal(system, series),
+                self.goal if self.goal in goals_of(series) else swept_goal(system, series),
             )
             for system, series in studied
         ]
@@ -158,10 +158,6 @@ def _common_goal(all_series: Sequence[list[Series]]) -> Goal | None:
         )
 
     return max(goals_of(each for series in all_series for each in series), key=merit, default=None)
-
-
-def _own_goal(system: System, series: list[Series]) -> Goal | None:
-    return main_goal(system, series) or (series[-1].goal if series else None)
 
 
 def _knee(series: Series | None) -> str:

@@ -130,18 +130,20 @@ def _keys(compared: SideBySide, plot: Plot, notes: dict[str, str]) -> dict[str, 
     """
     members = [each for each in compared.members if each.system.letter in notes]
     values = sorted({each.value for each in compared.members if math.isfinite(each.value)})
+    shaded = compared.is_large and bool(values)
+    colours = dict(zip(values, shades(len(values)), strict=True)) if shaded else {}
     keys = {}
     for member in members:
         letter = member.system.letter
-        if compared.is_large and values:
-            colour = dict(zip(values, shades(len(values)), strict=True)).get(member.value, GREY)
+        if shaded:
+            colour = colours.get(member.value, GREY)
             keys[letter] = {"color": colour, "marker": "o", "markersize": 3, "linewidth": 1}
         else:
             label = (letter if compared.is_large else member.label) + notes[letter]
             keys[letter] = style(compared.members.index(member)) | {"label": label}
-    if compared.is_large and values:
+    if shaded:
         stride = math.ceil(len(values) / MOST_SHADES_NAMED)
-        for value, colour in list(zip(values, shades(len(values)), strict=True))[::stride]:
+        for value, colour in list(colours.items())[::stride]:
             plot.key(words.number(value, 6), color=colour, linewidth=3)
         plot.legend_title = f"{plot.legend_title}; by {compared.variation.against}".lstrip("; ")
     return keys
