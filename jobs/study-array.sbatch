@@ -30,8 +30,8 @@ list_systems() {
 # would, but runs and expands nothing.
 read_system() {
     local words output='' force='' place="$systems, line ${1%%:*}"
-    mapfile -d '' words < <(xargs printf '%s\0' <<<"${1#*:}" 2>/dev/null)
-    wait $! || die 2 "$place: a quote is not closed"
+    xargs printf '%s\0' <<<"${1#*:}" 2>/dev/null | mapfile -d '' words ||
+        die 2 "$place: a quote is not closed"
     operands=() options=("${shared_options[@]}")
     read_arguments study "${words[@]}"
     ((${#operands[@]} > 0)) || die 2 "$place: there is no DATA"
@@ -47,8 +47,7 @@ take_options --sbatch
 systems=${operands[0]} shared_options=("${options[@]}") job_name=${value##*/}
 [[ -f $systems && -r $systems ]] || die 2 "cannot read the list of systems $systems"
 all=$(grep -qI '' -- "$systems" && list_systems) || die 2 "$systems lists no systems, or is not UTF-8 text"
-mapfile -t own < <(own_lines <<<"$all")
-wait $! || exit
+own_lines <<<"$all" | mapfile -t own
 for system in "${own[@]}"; do
     read_system "${system#* }"
 done

@@ -45,6 +45,15 @@ answer_help() {
     fi
 }
 
+# wait_for_end PID: waits through any signals for a background command, and returns its status.
+# If a signal comes just as it ends, bash may lose that and give 255.
+wait_for_end() {
+    while kill -0 "$1" 2>/dev/null; do
+        wait "$1" || true
+    done
+    wait "$1"
+}
+
 # nproc alone would obey OMP_NUM_THREADS, which clusters often set to 1.
 count_cores() {
     env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc
@@ -66,6 +75,9 @@ site_file=${CRITBATCH_SITE:-$jobs_dir/site.sh}
 # shellcheck source=jobs/site.sh
 source "$site_file"
 set -euo pipefail
+# So that `command | mapfile` fills an array and has the command's status. Waiting for a process
+# substitution would not do: bash 5.2 now and then loses its status.
+shopt -s lastpipe
 
 if ((EUID == 0)); then
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

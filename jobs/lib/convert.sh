@@ -36,8 +36,7 @@ convert_if_needed() {
     provide_converter
     local command=(critbatch-convert "${taken[@]}" -o "$folder/data.h5" -- "${operands[@]}")
     say "$(quoted "${command[@]}")"
-    mapfile -d '' converted < <("${command[0]}" --null "${command[@]:1}")
-    wait $! || exit
+    "${command[0]}" --null "${command[@]:1}" | mapfile -d '' converted || exit
     operands=()
     read_arguments study "${converted[@]}"
 }

@@ -104,7 +104,7 @@ requeue() {
 # resumable COMMAND...: runs a command that stops on USR1 with status 75, and returns its status.
 # If it stops, the job is requeued and the script ends.
 resumable() {
-    local status
+    local status=0
     [[ -z $stop_requested ]] || requeue
     # In the background, since bash holds back a trap until a foreground command ends. In a process
     # group of its own, since mpirun answers a terminal's Ctrl-C by killing the ranks.
@@ -113,12 +113,7 @@ resumable() {
     launched=$!
     set +m
     [[ -z $stop_requested ]] || request_stop
-    while true; do
-        wait "$launched" && status=0 || status=$?
-        kill -0 "$launched" 2>/dev/null || break
-    done
-    # A signal may have cut the last wait short just as the command ended.
-    wait "$launched" && status=0 || status=$?
+    wait_for_end "$launched" || status=$?
     launched=''
     ((status != 0)) || return 0
     # A signal that comes before the ranks listen kills them, but leaves the archive whole.

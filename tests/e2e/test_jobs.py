@@ -153,6 +153,15 @@ def test_a_bad_list_of_systems_is_refused_before_any_work(tmp_path, text, compla
     assert len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.parametrize("script", ["study-array.sbatch", "sweep-array.sbatch"])
+def test_an_array_with_gaps_is_refused_before_any_work(tmp_path, script):
+    (tmp_path / "list").write_text(SMALL)
+    array = {"ID": 3, "MIN": 1, "MAX": 3, "COUNT": 2}
+    task = {f"SLURM_ARRAY_TASK_{name}": value for name, value in array.items()}
+    done = shell(JOBS / script, "list", "--batch=4,8", cwd=tmp_path, env=task, status=2)
+    assert "without gaps" in done.stderr and len(list(tmp_path.iterdir())) == 1
+
+
 @pytest.mark.parametrize(
     ("needed", "offered", "launcher"),
     [

@@ -67,7 +67,8 @@ class Job:
 
         records = wait_for(ended, self.output)
         if status is not None:
-            assert {record["ExitCode"] for record in records} == {f"{status}:0"}, self.output()
+            codes = [record["ExitCode"] for record in records]
+            assert set(codes) == {f"{status}:0"}, f"exit codes {codes}\n{self.output()}"
         return records
 
     def release(self, record):
