@@ -56,9 +56,8 @@ static cb_status check_shape(cb_problem *problem, const cb_options *options) {
     CB_TRY(cb_check_batches_fit(problem->context, options, system->rows));
     CB_TRY(cb_check_workers_rows(problem, options));
     const bool is_wide = system->columns > CB_MOST_EXACT_COLUMNS && system->bins.count == 0;
-    const cb_stats so_far = {.exact = !is_wide};
     for (size_t i = 0; system->bins.count == 0 && i < methods.count; i++) {
-        CB_TRY(cb_preconditioner_check(problem->context, system, &so_far, &methods.items[i]));
+        CB_TRY(cb_preconditioner_check(problem->context, system, NULL, &methods.items[i]));
     }
     if (is_wide && insists_on_predictions(options) && !needs_solution(options)) {
         return cb_fail(problem->context, CB_ERROR_INPUT,

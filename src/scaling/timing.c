@@ -3,6 +3,7 @@
 #include "base/collective.h"
 #include "options/conflicts.h"
 #include "sgd/sampler.h"
+#include "theory/preconditioner.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,21 +15,6 @@ enum {
     SHORT_SAMPLES = 9 /* of the latency and of the sampler */
 };
 
-/* What cb_preconditioner_check refuses, as far as it shows without the spectrum. */
-static cb_status check_preconditioner(cb_context *context, const cb_system *system,
-                                      const cb_method *method) {
-    if (method->top > 0 && (size_t)method->top >= system->columns) {
-        return cb_fail(context, CB_ERROR_INPUT, "--method %s: top must be below the %zu columns",
-                       method->label, system->columns);
-    }
-    if (method->power > 0 && system->columns > CB_MOST_EXACT_COLUMNS) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "--method %s: power needs H, which is formed only up to %d columns; use top",
-                       method->label, CB_MOST_EXACT_COLUMNS);
-    }
-    return CB_OK;
-}
-
 cb_status cb_testbed_open(cb_context *all, cb_context *context, const cb_options *options,
                           const cb_kernel *kernel, cb_testbed *testbed) {
     *testbed = (cb_testbed){.context = context, .options = options};
@@ -39,7 +25,8 @@ cb_status cb_testbed_open(cb_context *all, cb_context *context, const cb_options
     CB_TRY(cb_check_batches_fit(context, options, testbed->system.rows));
     CB_TRY(cb_stats_norms_only(context, &testbed->system, &testbed->stats));
     for (size_t i = 0; i < options->methods.count; i++) {
-        CB_TRY(check_preconditioner(context, &testbed->system, &options->methods.items[i]));
+        CB_TRY(
+            cb_preconditioner_check(context, &testbed->system, NULL, &options->methods.items[i]));
     }
     return cb_engine_create(context, &testbed->system, &testbed->stats, options->sampling, kernel,
                             &testbed->engine);

@@ -31,14 +31,15 @@ static const double LEAST_FACTOR = 1e-14;
 
 cb_status cb_preconditioner_check(cb_context *context, const cb_system *system,
                                   const cb_stats *stats, const cb_method *method) {
-    if (method->power > 0 && !stats->exact) {
+    const bool forms_h = stats != NULL ? stats->exact : system->columns <= CB_MOST_EXACT_COLUMNS;
+    if (method->power > 0 && !forms_h) {
         return cb_fail(
             context, CB_ERROR_INPUT,
             "%s: power needs every eigenvector of H, which is not formed for %zu columns "
             "(more than %d); top=K works on any width",
             method->label, system->columns, CB_MOST_EXACT_COLUMNS);
     }
-    const bool knows_rank = stats->dimension > 0 && stats->exact;
+    const bool knows_rank = stats != NULL && stats->exact;
     const size_t most =
         knows_rank ? stats->dimension : cb_smaller((size_t)system->rows, system->columns);
     if (method->top > 0 && (size_t)method->top >= most) {

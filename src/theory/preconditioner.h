@@ -19,7 +19,7 @@ typedef struct cb_preconditioner {
 } cb_preconditioner;
 
 /* Local and cheap, and all ranks decide alike. Refuses a `top` that is not below the dimension,
- * and `power` where H is not formed. */
+ * and `power` where H is not formed. With NULL for `stats`, it goes by the shape alone. */
 cb_status cb_preconditioner_check(cb_context *context, const cb_system *system,
                                   const cb_stats *stats, const cb_method *method);
 

@@ -66,7 +66,7 @@ def test_each_method_is_timed_and_a_stopped_command_goes_on(tmp_path):
     timed = [(point["method"], point["batch"]) for point in scale["points"]]
     assert timed == [(method, batch) for method in methods for batch in (2, 8)]
     assert [update["method"] for update in scale["model"]["updates"]] == methods[:4]
-    assert "below the 12 columns" in refusal("scale", DATA, "--method", "sgd:top=12")
+    assert "which is at most 12" in refusal("scale", DATA, "--method", "sgd:top=12")
 
 
 @pytest.mark.sanitized
