@@ -8,9 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+cb_status cb_read_method(cb_context *context, const char *text, bool takes_any, cb_method *method) {
+    const cb_status status = cb_parse_method(context, text, method);
+    if (status != CB_ERROR_INPUT || !takes_any || strlen(text) >= CB_LABEL_SIZE) {
+        return status;
+    }
+    *method = cb_plain_sgd;
+    snprintf(method->label, sizeof method->label, "%s", text);
+    return CB_OK;
+}
+
 static cb_status add_method(cb_context *context, const char *text, cb_method_texts *texts) {
     cb_method method;
-    CB_TRY(cb_parse_method(context, text, &method));
+    CB_TRY(cb_read_method(context, text, texts->takes_any, &method));
     const size_t length = strlen(method.label);
     char spelt[CB_LABEL_SIZE] = "";
     cb_text_append(spelt, sizeof spelt, "%s%s", method.label,

@@ -12,7 +12,11 @@ enum {
 typedef struct cb_method_texts {
     char items[CB_MOST_METHODS][CB_LABEL_SIZE];
     size_t count;
+    bool takes_any;
 } cb_method_texts;
+
+/* cb_parse_method, but with `takes_any` other text is a bare label, as of a table's own method. */
+cb_status cb_read_method(cb_context *context, const char *text, bool takes_any, cb_method *method);
 
 /* Adds those that `text` stands for, unless they are there already. */
 cb_status cb_add_methods(cb_context *context, const char *text, cb_method_texts *texts);

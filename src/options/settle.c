@@ -1,6 +1,6 @@
 #include "options/settle.h"
 
-#include "methods/label.h"
+#include "options/methods.h"
 #include "options/values.h"
 
 enum {
@@ -50,7 +50,7 @@ static cb_methods methods_in(cb_context *context, const cb_node *value, cb_pool 
     cb_method *methods = CB_TAKE(pool, cb_method, cb_count(value));
     for (size_t i = 0; methods != NULL && value != NULL && i < value->count; i++) {
         /* They were parsed before, so only memory can fail. */
-        pool->failed |= cb_parse_method(context, value->texts[i], &methods[i]) != CB_OK;
+        pool->failed |= cb_read_method(context, value->texts[i], true, &methods[i]) != CB_OK;
     }
     return (cb_methods){methods, cb_count(value)};
 }

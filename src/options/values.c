@@ -165,7 +165,7 @@ static cb_status record_items(const reading *in, char *const *items, size_t coun
 
 static cb_status record_methods(const reading *in, const char *text) {
     const cb_node *old = cb_get(in->record, in->key);
-    cb_method_texts all = {.count = 0};
+    cb_method_texts all = {.takes_any = in->option->words == NULL};
     cb_status status = CB_OK;
     for (size_t i = 0; status == CB_OK && i <= cb_count(old); i++) {
         status = cb_add_methods(in->context, i < cb_count(old) ? old->texts[i] : text, &all);

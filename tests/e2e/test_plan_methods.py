@@ -94,6 +94,10 @@ def test_methods_are_compared_by_what_they_bear_of_the_allreduce(tmp_path):
     assert result("plan", tmp_path / "plan.h5", *line)["plan"] == plan
     assert all(name in call("show", tmp_path / "plan.h5").stdout for name in names)
     assert result("plan", path, *line, "--method", "sgd:local=7")["plan"]["method"] == names[2]
+    for name in names:
+        only = result("plan", path, *line, "--method", name)["plan"]["methods"]
+        assert [method["method"] for method in only] == [name]
+    assert names[0] in refusal("plan", path, *line, "--method", "Lion")
     capped = result("plan", path, *line, "--method", names[2])["plan"]["recommendation"]
     assert "at 16, one for each worker" in capped and "--max-ranks" not in capped
     assert "divides" in refusal("plan", path, *line, "--method", names[2], "--consider-ranks", 3)
