@@ -1,5 +1,6 @@
 #include "options/repeat.h"
 
+#include "methods/label.h"
 #include "options/settle.h"
 #include "options/write_back.h"
 #include "util/shell.h"
@@ -42,13 +43,13 @@ static bool is_needed(const cb_options *bare, const cb_node *recorded, const cb_
 
 /* A local method that names no workers has one on each rank, and Adam amplifies the rounding by
  * which rank counts differ. */
-static bool depends_on_ranks(const cb_node *recorded) {
+static bool depends_on_ranks(cb_context *context, const cb_node *recorded) {
     const cb_node *methods = cb_get(recorded, "method");
     bool found = false;
     for (size_t i = 0; i < cb_count(methods) && methods->kind == CB_TEXTS; i++) {
-        const char *label = methods->texts[i];
-        found |= (strstr(label, "local=") != NULL && strstr(label, "workers=") == NULL) ||
-                 strstr(label, "adam") == label;
+        cb_method method;
+        found |= cb_parse_method(context, methods->texts[i], &method) == CB_OK &&
+                 ((method.local > 0 && method.workers == 0) || !cb_is_linear(&method));
     }
     return found;
 }
@@ -67,7 +68,8 @@ static bool is_simulation(const char *line) {
 }
 
 /* A launcher only where the ranks shape the result. Returns whether they do. */
-static bool write_program(FILE *stream, cb_command command, const cb_node *result) {
+static bool write_program(cb_context *context, FILE *stream, cb_command command,
+                          const cb_node *result) {
     const cb_node *machine = cb_get(result, "machine");
     if (*cb_get_text(machine, "launcher") != '\0') { /* of a simulated cluster */
         fputs(cb_get_text(machine, "launcher"), stream);
@@ -77,7 +79,7 @@ static bool write_program(FILE *stream, cb_command command, const cb_node *resul
     const int64_t ranks = cb_get_int(first_try != NULL ? first_try : machine, "ranks");
     const bool needs_ranks =
         ranks > 1 && cb_takes_data(command) &&
-        (command == CB_COMMAND_SCALE || depends_on_ranks(cb_get(result, "options")));
+        (command == CB_COMMAND_SCALE || depends_on_ranks(context, cb_get(result, "options")));
     if (needs_ranks) {
         fprintf(stream, "mpirun -n %" PRId64 " ", ranks);
     }
@@ -127,7 +129,7 @@ static bool write_line(cb_context *context, FILE *stream, const cb_options *bare
     if (!is_generator) {
         directory = start_of_paths(context, directory, sources->texts[0]);
     }
-    const bool has_ranks = write_program(stream, bare->command, result);
+    const bool has_ranks = write_program(context, stream, bare->command, result);
     bool written = cb_write_sources(stream, " ", sources, is_generator, directory);
     for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
         if (is_needed(bare, recorded, option, has_ranks)) {
