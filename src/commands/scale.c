@@ -232,7 +232,11 @@ static cb_status start_afresh(scaling *self) {
     cb_put_text(self->scale, "timings", cb_get_text(machine, "timings"));
     cb_put_text(self->scale, "kernel", self->kernel->name);
     if (cb_get(machine, "cluster") != NULL) {
+        /* Here, since a plan copies the scale and has a machine and options of its own. */
         cb_put_copy(self->scale, "cluster", cb_get(machine, "cluster"));
+        cb_put_copy(self->scale, "launcher", cb_get(machine, "launcher"));
+        cb_put_copy(self->scale, "command_line",
+                    cb_get(cb_get(self->session->result, "options"), "command_line"));
     }
     double sampler_seconds =
         self->context->rank == 0 ? cb_time_sampler(self->session->options->sampling) : 0;

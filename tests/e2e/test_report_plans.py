@@ -2,7 +2,6 @@
 
 import gzip
 import html
-import shlex
 
 import h5py
 import numpy as np
@@ -248,37 +247,6 @@ def test_a_simulated_archive_is_repeated_by_its_launcher(studies, tmp_path):
     line = studies.json("scale")["options"]["command_line"]
     assert provenance.command_line(archive) == line.replace("critbatch scale", launcher, 1) != line
     assert ("cluster latency", "5e-05") in provenance.provenance(archive)
-
-
-def test_a_plan_alone_gives_a_line_that_times_its_simulated_points_again(studies, tmp_path):
-    np.savetxt(
-        tmp_path / "my rows.csv", np.random.default_rng(0).normal(size=(99, 5)), delimiter=","
-    )
-    data = [
-        tmp_path / "my rows.csv",
-        "--y-column=4,5",
-        "--center",
-        "--divide=2",
-        "--method=momentum",
-    ]
-    sweep, scale, plan = (tmp_path / f"{name}.h5" for name in ("sweep", "scale", "plan"))
-    result("predict", *data, "--batch=2,8", "--target=0.5", "-o", sweep)
-    timed = result("scale", *data, "--batch=2,8", "--repeats=2", "-o", scale)
-    result("plan", sweep, scale, "-o", plan)
-    for path in (scale, plan):
-        with h5py.File(path, "r+") as file:
-            file.create_group("scale/cluster").attrs.update(name="ethernet", allreduce="ring")
-    both = system_of(plan, scale)[0].archives
-    assert provenance.simulation_line(both[0], both) == ""
-    assert report([str(plan), "-o", str(tmp_path / "report")]) == 0
-    page = html.unescape((tmp_path / "report" / "index.html").read_text())
-    line = shlex.split(page.partition("<pre><code>")[2].partition("\n")[0])
-    assert " ".join(line[:7]) == "jobs/simulate --allreduce ring --command scale ethernet 1"
-    again = result("scale", *line[7:-2], "--repeats=2")
-    assert again["data"] == timed["data"]
-    for key in ("method", "ranks", "batch"):
-        first, second = ([p[key] for p in each["scale"]["points"]] for each in (timed, again))
-        assert first == second
 
 
 def test_the_limit_of_a_wide_system_is_called_an_estimate(studies, tmp_path):

@@ -1,11 +1,15 @@
 """jobs/simulate: the same source on a cluster that SimGrid simulates."""
 
+import html
 import json
+import re
+import shlex
 import shutil
 
 import numpy as np
 import pytest
 
+from critbatch.report.command import main as report
 from support.archives import alter
 from support.datasets import saved
 from support.program import BUILD, ROOT, call, refusal, result
@@ -85,6 +89,21 @@ def test_the_fit_finds_the_described_network_and_the_plan_says_simulated(tmp_pat
     assert "machine.launcher" in refusal("show", "scale.h5", "--command", cwd=tmp_path)
     assert output["plan"]["nodes"] == 1
     assert "simulated" in output["plan"]["recommendation"]
+
+
+@needs_simgrid
+def test_the_report_of_a_plan_gives_the_line_of_its_simulation_once(tmp_path):
+    (tmp_path / "my own.conf").write_text(CLUSTER)
+    line = ["--allreduce", "ring", "--command", "scale", tmp_path / "my own.conf", 2]
+    line += ["gaussian:rows=50,columns=4", "--batch=2,8", "--repeats=1", "-o", "scale.h5"]
+    simulate(*line, cwd=tmp_path)
+    (tmp_path / "runs.csv").write_text("batch,steps\n2,320\n8,100\n")
+    call("plan", "runs.csv", "scale.h5", "-o", "plan.h5", cwd=tmp_path)
+    for names in (["plan.h5"], ["plan.h5", "scale.h5"]):
+        assert report([*(str(tmp_path / name) for name in names), "-o", str(tmp_path / "r")]) == 0
+        page = html.unescape((tmp_path / "r" / "index.html").read_text())
+        (given,) = re.findall(r"<pre><code>jobs/simulate ([^<\n]*)", page)
+        assert shlex.split(given) == [str(word) for word in line]
 
 
 @needs_simgrid

@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from critbatch.archive import Archive
-from critbatch.methods import PLAIN, by_method
-from critbatch.node import Node, Scalar, grouped
+from critbatch.node import Node, Scalar
 from critbatch.report.plans import timed_ranks
 from critbatch.report.systems import timings
 from critbatch.words import counted, duration
 
-# The options of the data, which a plan's archive copies, and the values that need no saying.
-DATA_OPTIONS = (
-    "dataset y_column y_file y_dataset one_hot planted drop_columns encode skip_lines missing "
-    "test test_y_file test_dataset test_y_dataset holdout "
-    "divide center standardize intercept normalize_rows sampling ridge"
-)
-REPEATED = ("y_file", "test", "test_y_file")
-DEFAULTS: dict[str, Scalar] = {"skip_lines": 0, "missing": "refuse", "sampling": "iid", "ridge": 0}
-
 
 def command_line(archive: Archive) -> str:
-    """What repeats it. On a simulated cluster, the launcher stands for `critbatch COMMAND`."""
+    """What repeats it."""
     line = archive.options.text("command_line") or f"critbatch {archive.command}"
-    if launcher := archive.machine.text("launcher"):
-        return f"{launcher} {line.partition(f' {archive.command} ')[2]}"
-    return line
+    return _launched(line, archive.command, archive.machine.text("launcher"))
+
+
+def _launched(line: str, command: str, launcher: str) -> str:
+    """On a simulated cluster, the launcher stands for `critbatch COMMAND`."""
+    return f"{launcher} {line.partition(f' {command} ')[2]}" if launcher else line
 
 
 def by_command(archives: Sequence[Archive]) -> list[list[Archive]]:
@@ -48,39 +40,14 @@ def study_ranks(group: Sequence[Archive]) -> float:
 
 
 def simulation_line(archive: Archive, among: Sequence[Archive]) -> str:
-    """For a plan whose simulated timings are in no other archive here, what times them again.
-
-    A plan keeps the cluster and the timed points, but not the line that made them.
-    """
+    """For a plan whose simulated timings are in no other archive here, the line that made them."""
     scale = archive.root.child("scale")
-    cluster, points = scale.child("cluster"), scale.items("points")
+    launcher, line = scale.text("launcher"), scale.text("command_line")
     scales = (each.root.child("scale") for each in among if each.command == "scale")
-    is_told = any(each.child("cluster").scalars == cluster.scalars for each in scales)
-    if is_told or not cluster or not points:
-        return ""
-    ranks, batches = ([f"{x:.0f}" for x in grouped(points, key)] for key in ("ranks", "batch"))
-    line = ["jobs/simulate", "--allreduce", cluster.text("allreduce"), "--command", "scale"]
-    line += [cluster.text("name"), ranks[-1], *archive.options.texts("sources")]
-    line += _data_options(archive.options)
-    if (methods := list(by_method(points))) != [PLAIN]:
-        line += [f"--method={method}" for method in methods]
-    line += [f"--ranks={','.join(ranks)}", f"--batch={','.join(batches)}"]
-    return shlex.join([*line, "-o", "scale.h5"])
-
-
-def _data_options(options: Node) -> Iterator[str]:
-    for key in DATA_OPTIONS.split():
-        name, value, listed = (
-            f"--{key}".replace("_", "-"),
-            options.scalars.get(key),
-            options.texts(key),
-        )
-        if listed:
-            yield from (f"{name}={x}" for x in (listed if key in REPEATED else [",".join(listed)]))
-        elif value is True:
-            yield name
-        elif value is not None and value is not False and value != DEFAULTS.get(key):
-            yield f"{name}={_exactly(value)}"
+    is_told = any(
+        (each.text("launcher"), each.text("command_line")) == (launcher, line) for each in scales
+    )
+    return "" if is_told or not launcher else _launched(line, "scale", launcher)
 
 
 def _exactly(value: Scalar) -> str:
