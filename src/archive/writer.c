@@ -1,6 +1,7 @@
 /* Keeps an archive whole on disk: one writer at a time, who writes beside it, syncs and renames. */
 #include "archive/archive.h"
 #include "archive/layout.h"
+#include "base/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,11 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    MOST_LINKS = 40,
-    NEW_FILE_MODE = 0666
-};
 
 struct cb_archive_writer {
     char shown[PATH_MAX];  /* as the user gave it */
@@ -28,34 +24,8 @@ struct cb_archive_writer {
 };
 
 static cb_status cannot_write(cb_context *context, const char *path, int cause) {
-    const bool machine = cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO ||
-                         cause == ENOMEM || cause == EMFILE || cause == ENFILE;
-    return cb_fail(context, machine ? CB_ERROR_MACHINE : CB_ERROR_INPUT,
-                   "cannot write the archive %s: %s", path,
+    return cb_fail(context, cb_status_of_errno(cause), "cannot write the archive %s: %s", path,
                    cause == ENOENT ? "its directory does not exist" : strerror(cause));
-}
-
-static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash == NULL ? 0 : (size_t)(slash + 1 - path);
-}
-
-/* A rename would replace a link, not the file that it names, which need not exist yet. Returns an
- * errno. */
-static int follow_links(char target[PATH_MAX]) {
-    for (int hops = 0; hops < MOST_LINKS; hops++) {
-        char next[PATH_MAX];
-        const ssize_t length = readlink(target, next, sizeof next);
-        if (length <= 0) {
-            return 0;
-        }
-        const size_t kept = next[0] == '/' ? 0 : folder_length(target);
-        if (kept + (size_t)length >= PATH_MAX) {
-            return ENAMETOOLONG;
-        }
-        *(char *)mempcpy(target + kept, next, (size_t)length) = '\0';
-    }
-    return ELOOP;
 }
 
 /* Differs between nodes, processes and claims. */
@@ -73,11 +43,11 @@ static cb_status choose_paths(cb_context *context, const char *path, cb_archive_
     }
     snprintf(writer->shown, sizeof writer->shown, "%s", path);
     snprintf(writer->target, sizeof writer->target, "%s", path);
-    const int cause = follow_links(writer->target);
+    const int cause = cb_follow_links(writer->target);
     if (cause != 0) {
         return cannot_write(context, path, cause);
     }
-    const int length = (int)folder_length(writer->target);
+    const int length = (int)cb_folder_length(writer->target);
     const char *name = writer->target + length;
     cb_text_append(writer->folder, sizeof writer->folder, "%.*s.", length, writer->target);
     /* The hash keeps these names clear of the user's own files, and apart where they are cut. */
@@ -109,7 +79,7 @@ static int lock_whole_file(int descriptor) {
 static cb_status take_lock(cb_context *context, cb_archive_writer *writer) {
     while (writer->lock < 0) {
         const int lock =
-            open(writer->lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, NEW_FILE_MODE);
+            open(writer->lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, DEFFILEMODE);
         if (lock < 0) {
             return cannot_write(context, writer->shown, errno);
         }
@@ -155,10 +125,6 @@ static cb_status check_target(cb_context *context, const cb_archive_writer *writ
     return CB_OK;
 }
 
-static int create_temporary(const cb_archive_writer *writer) {
-    return open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
-}
-
 static void remove_temporaries(const cb_archive_writer *writer) {
     DIR *folder = opendir(writer->folder);
     if (folder == NULL) {
@@ -180,7 +146,7 @@ static cb_status claim(cb_context *context, const char *path, bool may_exist,
     CB_TRY(take_lock(context, writer));
     remove_temporaries(writer);
     CB_TRY(check_target(context, writer, may_exist));
-    const int trial = create_temporary(writer);
+    const int trial = open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (trial < 0) {
         return cannot_write(context, path, errno);
     }
@@ -203,52 +169,6 @@ cb_status cb_archive_claim(cb_context *context, const char *path, bool may_exist
     return status;
 }
 
-/* Returns an errno. */
-static int write_and_sync(int descriptor, const char *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t written = write(descriptor, bytes + done, size - done);
-        if (written < 0 && errno != EINTR) {
-            return errno;
-        }
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
-}
-
-/* Makes the rename outlast a power cut. The archive is whole either way, so failure is no error. */
-static void sync_folder(const cb_archive_writer *writer) {
-    const int folder = open(writer->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-}
-
-/* Returns an errno. */
-static int replace_target(const cb_archive_writer *writer, const void *image, size_t size) {
-    const int descriptor = create_temporary(writer);
-    if (descriptor < 0) {
-        return errno;
-    }
-    struct stat old;
-    if (stat(writer->target, &old) == 0) {
-        fchmod(descriptor, old.st_mode & ACCESSPERMS);
-    }
-    int cause = write_and_sync(descriptor, image, size);
-    if (close(descriptor) != 0 && cause == 0) {
-        cause = errno;
-    }
-    if (cause == 0 && rename(writer->temporary, writer->target) != 0) {
-        cause = errno;
-    }
-    if (cause == 0) {
-        sync_folder(writer);
-    } else {
-        unlink(writer->temporary);
-    }
-    return cause;
-}
-
 cb_status cb_archive_commit(cb_context *context, cb_archive_writer *writer, const cb_node *tree) {
     void *image = NULL;
     size_t size = 0;
@@ -257,10 +177,10 @@ cb_status cb_archive_commit(cb_context *context, cb_archive_writer *writer, cons
         encoded = !cb_tree_failed(tree) && cb_encode_tree(tree, writer->temporary, &image, &size);
     }
     H5E_END_TRY;
-    int cause = encoded ? replace_target(writer, image, size) : ENOMEM;
+    int cause = encoded ? cb_replace_file(writer->target, writer->temporary, image, size) : ENOMEM;
     if (cause == ENOENT || cause == ESTALE) {
         /* Without a lock, a new writer may have taken our temporary file for a dead writer's. */
-        cause = replace_target(writer, image, size);
+        cause = cb_replace_file(writer->target, writer->temporary, image, size);
     }
     free(image);
     if (cause == 0) {

@@ -3,6 +3,7 @@ target_sources(critbatch_core PRIVATE
   collective.c
   context.c
   fields.c
+  files.c
   memory.c
   random.c
   tree_broadcast.c

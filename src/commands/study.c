@@ -1,8 +1,10 @@
 /* `study`: a sweep, a scale and their plan in one launch, each with its own archive. */
 #include "options/study.h"
 #include "base/collective.h"
+#include "base/files.h"
 #include "commands/commands.h"
 #include "commands/in_session.h"
+#include "data/generator_spec.h"
 #include "scaling/job_script.h"
 #include "scaling/timing_grid.h"
 #include "session/outputs.h"
@@ -28,8 +30,7 @@ static cb_status make_folder(cb_context *context, const char *folder) {
     if (cause == 0 || (stat(folder, &facts) == 0 && S_ISDIR(facts.st_mode))) {
         return CB_OK;
     }
-    return cb_fail(context, cause == ENOSPC || cause == EDQUOT ? CB_ERROR_MACHINE : CB_ERROR_INPUT,
-                   "cannot make the folder %s: %s", folder,
+    return cb_fail(context, cb_status_of_errno(cause), "cannot make the folder %s: %s", folder,
                    cause == EEXIST ? "a file has that name" : strerror(cause));
 }
 
@@ -59,12 +60,30 @@ static cb_status check_considered_ranks(cb_context *context, const cb_study *stu
                               "divides those of any --method");
 }
 
+static cb_status check_job_data(cb_context *context, const cb_options *sweep) {
+    const cb_names sources = sweep->data.sources;
+    cb_generator_spec spec = {0};
+    cb_pool pool = {0};
+    cb_status status = sources.count == 1 && cb_is_generator(sources.items[0])
+                           ? cb_generator_spec_parse(context, sources.items[0], &pool, &spec)
+                           : CB_OK;
+    if (status == CB_OK) {
+        status =
+            cb_check_job_data(context, sweep->given, spec.spectrum != NULL ? spec.spectrum : "");
+    }
+    cb_pool_release(&pool);
+    return status;
+}
+
 /* Rank 0's part of refusing now what a later command would refuse only when its turn came. */
 static cb_status check_ahead(cb_context *context, const cb_options *options,
                              const cb_study *study) {
     const cb_options *scale = &study->parts[CB_STUDY_SCALE];
     CB_TRY(goes_on(scale) ? CB_OK : cb_check_timed_grid(context, scale));
     CB_TRY(check_considered_ranks(context, study));
+    if (options->plan.sbatch_path != NULL) {
+        CB_TRY(check_job_data(context, &study->parts[CB_STUDY_SWEEP]));
+    }
     CB_TRY(make_folder(context, options->output));
     for (cb_study_part i = 0; i < CB_STUDY_PARTS; i++) {
         cb_options part = study->parts[i];

@@ -1,5 +1,6 @@
 #include "scaling/job_script.h"
 
+#include "base/files.h"
 #include "methods/label.h"
 #include "options/write_back.h"
 #include "scaling/recommendation.h"
@@ -19,6 +20,11 @@ static const char NEW_WORD[] = "\n    ";
 static const char OPENING[] = "#!/bin/bash\n# Written by critbatch plan.";
 static const char JOBS_FROM_PROGRAM[] = "../share/critbatch/jobs";
 
+/* Relative paths start from where the data was read, not from where a plan was made. */
+static const char *data_directory_key(const cb_node *options) {
+    return cb_get(options, "data_directory") != NULL ? "data_directory" : "directory";
+}
+
 void cb_copy_data_options(cb_node *options, const cb_node *source) {
     cb_put_copy(options, "sources", cb_get(source, "sources"));
     for (const cb_option *option = cb_option_table; option->name != NULL; option++) {
@@ -27,10 +33,7 @@ void cb_copy_data_options(cb_node *options, const cb_node *source) {
             cb_put_copy(options, key.text, cb_get(source, key.text));
         }
     }
-    /* Relative paths start from where the data was read, not from where a plan was made. */
-    const cb_node *directory = cb_get(source, "data_directory");
-    cb_put_copy(options, "data_directory",
-                directory != NULL ? directory : cb_get(source, "directory"));
+    cb_put_copy(options, "data_directory", cb_get(source, data_directory_key(source)));
 }
 
 bool cb_has_job(const cb_node *result) {
@@ -137,48 +140,44 @@ static bool write_script(FILE *file, const cb_node *result, const cb_method *met
     return written;
 }
 
-/* Returns an errno. */
-static int save_script(const char *path, const cb_node *result, const cb_method *method) {
-    FILE *file = fopen(path, "we");
-    const bool failed = file == NULL || !write_script(file, result, method) || ferror(file) != 0;
-    return file == NULL || fclose(file) != 0 || failed ? errno : 0;
-}
-
-/* Through a draft, so that a full disk leaves the old script or none. Returns an errno. */
-static int replace_script(const char *path, const cb_node *result, const cb_method *method) {
-    struct stat old;
-    const bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        return save_script(path, result, method);
+/* Through a draft, so that a full disk leaves the old script or none. A device or pipe, such as
+ * /dev/stdout, is just written to. Returns an errno. */
+static int save_script(const char *path, const char *script, size_t size) {
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
+        FILE *file = fopen(path, "we");
+        const bool failed = file == NULL || fputs(script, file) < 0;
+        return file == NULL || fclose(file) != 0 || failed ? errno : 0;
     }
-    char resolved[PATH_MAX];
-    const char *target = realpath(path, resolved) != NULL ? resolved : path;
+    char target[PATH_MAX] = "";
+    cb_text_append(target, sizeof target, "%s", path);
+    const int cause = cb_follow_links(target);
     char draft[PATH_MAX + sizeof(cb_phrase)] = "";
-    cb_text_append(draft, sizeof draft, "%s.%d.tmp", target, (int)getpid());
-    int cause = save_script(draft, result, method);
-    if (cause == 0 && exists) {
-        chmod(draft, old.st_mode & ACCESSPERMS);
-    }
-    if (cause == 0 && rename(draft, target) != 0) {
-        cause = errno;
-    }
-    unlink(draft);
-    return cause;
+    const int folder = (int)cb_folder_length(target);
+    cb_text_append(draft, sizeof draft, "%.*s.%.200s.%d.tmp", folder, target, target + folder,
+                   (int)getpid());
+    unlink(draft); /* of a dead process with this number */
+    return cause != 0 ? cause : cb_replace_file(target, draft, script, size);
 }
 
-cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result) {
-    const char *spectrum = cb_get_text(generator_of(result), "spectrum");
-    const char *directory = cb_get_text(cb_get(result, "options"), "data_directory");
+cb_status cb_check_job_data(cb_context *context, const cb_node *options, const char *spectrum) {
+    const char *directory = cb_get_text(options, data_directory_key(options));
     if (*spectrum != '\0' && *spectrum != '/' && strchr(directory, ',') != NULL) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "the job needs the whole path of %s, in %s, but a comma would end the "
                        "generator's field; move the file to a folder without one",
                        spectrum, directory);
     }
-    if (cb_count(cb_get(cb_get(result, "options"), "sources")) == 0) {
+    if (cb_count(cb_get(options, "sources")) == 0) {
         return cb_fail(context, CB_ERROR_INPUT,
                        "--sbatch: the data came from a program's memory, so no job can read it");
     }
+    return CB_OK;
+}
+
+cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result) {
+    CB_TRY(cb_check_job_data(context, cb_get(result, "options"),
+                             cb_get_text(generator_of(result), "spectrum")));
     const cb_node *plan = cb_get(result, "plan");
     cb_method method;
     CB_TRY(cb_parse_method(context, cb_get_text(plan, "method"), &method));
@@ -191,7 +190,13 @@ cb_status cb_write_job_script(cb_context *context, const char *path, const cb_no
                        cb_phrase_count(cb_get_real(plan, "steps")).text,
                        cb_phrase_count(most_steps(&method)).text);
     }
-    const int cause = replace_script(path, result, &method);
+    char *script = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&script, &size);
+    const bool failed = text == NULL || !write_script(text, result, &method) || ferror(text) != 0;
+    const int cause =
+        text == NULL || fclose(text) != 0 || failed ? ENOMEM : save_script(path, script, size);
+    free(script);
     return cause == 0
                ? CB_OK
                : cb_fail(context, CB_ERROR_MACHINE, "cannot write %s: %s", path, strerror(cause));

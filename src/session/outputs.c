@@ -1,5 +1,7 @@
 #include "session/outputs.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -59,9 +61,8 @@ cb_status cb_check_job_path(cb_context *context, const cb_options *options, cb_n
     }
     const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     if (file < 0) {
-        return cb_fail(context,
-                       errno == ENOSPC || errno == EDQUOT ? CB_ERROR_MACHINE : CB_ERROR_INPUT,
-                       "cannot write %s: %s", path, strerror(errno));
+        return cb_fail(context, cb_status_of_errno(errno), "cannot write %s: %s", path,
+                       strerror(errno));
     }
     close(file);
     const bool is_archive = is_among(path, archives);

@@ -68,6 +68,15 @@ def test_a_bad_option_is_refused_before_the_data_is_read(tmp_path, options, comp
     assert files_in(tmp_path) == []
 
 
+def test_a_job_that_could_not_name_its_spectrum_is_refused_before_any_work(tmp_path):
+    folder = tmp_path / "a,b"
+    folder.mkdir()
+    (folder / "variances").write_text("1\n0.5\n")
+    line = ["study", "gaussian:rows=50,spectrum=variances", "-o", "study", "--sbatch=job"]
+    assert "a comma would end" in refusal(*line, cwd=folder)
+    assert files_in(folder) == ["variances"]
+
+
 def test_it_needs_rows_and_a_folder(tmp_path):
     assert "-o DIR" in refusal("study", DATA)
     endless = ["gaussian:rows=inf,columns=4", "--predicted"]

@@ -54,6 +54,18 @@ def test_a_job_that_does_not_fit_leaves_no_file_and_the_plan_is_printed(plan, tm
     assert files_in(tmp_path) == ["job"] and (tmp_path / "job").read_text() == "the old one"
 
 
+@pytest.mark.sanitized
+def test_a_job_goes_through_a_link_or_to_a_pipe_and_keeps_its_permissions(plan, tmp_path):
+    (tmp_path / "link").symlink_to("job")
+    call(*plan, "--sbatch", tmp_path / "link")
+    (tmp_path / "job").chmod(0o750)
+    call(*plan, "--sbatch", tmp_path / "link", "--force")
+    assert files_in(tmp_path) == ["job", "link"] and (tmp_path / "link").is_symlink()
+    assert (tmp_path / "job").stat().st_mode & 0o777 == 0o750
+    piped = call(*plan, "--sbatch=/dev/stdout", "--force").stdout
+    assert piped == (tmp_path / "job").read_text() + call(*plan).stdout
+
+
 @pytest.mark.parametrize(
     ("job", "archive"), [("same", "./same"), ("link", "same"), ("same", "link"), ("old", "old")]
 )

@@ -218,6 +218,12 @@ START_TEST(a_study_of_the_callers_shard_gives_every_rank_its_plan) {
     MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, world->comm);
     cb_options *options = on_shard("study", 0);
     cb_options_set(options, "output", folder);
+    cb_options_set(options, "sbatch", cb_phrase_of("%s/job", folder).text);
+    assert_refused(options, "a program's memory");
+    ck_assert_int_ne(access(cb_phrase_of("%s/sweep.h5", folder).text, F_OK), 0);
+
+    options = on_shard("study", 0);
+    cb_options_set(options, "output", folder);
     cb_options_set(options, "batch", "3");
     cb_options_set(options, "ranks", "1");
     cb_result *result = executed(options, NULL, CB_OK);
