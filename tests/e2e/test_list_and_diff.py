@@ -1,6 +1,7 @@
 """Finding archives again, and telling them apart."""
 
 import os
+import re
 import shutil
 
 import h5py
@@ -60,6 +61,14 @@ def test_each_archive_is_listed_with_its_answer(folder):
     assert [line.split()[2] for line in lines] == list(found)
     (line,) = [line for line in lines if "./sweep.h5" in line]
     assert f"b_knee {whole['./sweep.h5']['sweeps'][1]['b_knee']:.1f} to loss 0.02" in line
+
+
+@pytest.mark.sanitized
+def test_wide_characters_and_accents_keep_the_columns_in_line(folder, tmp_path):
+    for name in ("abcdef", "房价数", "e\u0301te\u0301s-é"):  # each six columns wide
+        shutil.copy(folder / "run.h5", tmp_path / name)
+    lines = call("list", cwd=tmp_path).stdout.splitlines()[1:]
+    assert [re.search(r"\S( +)run +complete", line)[1] for line in lines] == ["  "] * 3
 
 
 def test_tags_choose_among_them(folder):

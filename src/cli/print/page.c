@@ -2,18 +2,35 @@
 
 #include "util/utf8.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
+
+/* Of the first character. The output is UTF-8, whatever the user's locale. */
+static int width_beyond_ascii(const char *text, size_t length) {
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    const locale_t before = uselocale(utf8);
+    wchar_t character = L'?';
+    mbrtowc(&character, text, length, &(mbstate_t){0});
+    const int width = wcwidth(character);
+    uselocale(before);
+    if (utf8 != NULL) {
+        freelocale(utf8);
+    }
+    return width < 0 ? 1 : width;
+}
 
 int cb_text_width(const char *text, size_t length) {
-    int characters = 0;
+    int columns = 0;
     for (size_t i = 0; i < length; i++) {
-        characters += (text[i] & 0xC0) != 0x80;
+        const int top_bits = text[i] & 0xC0;
+        columns += top_bits == 0xC0 ? width_beyond_ascii(text + i, length - i) : top_bits != 0x80;
     }
-    return characters;
+    return columns;
 }
 
 static void print_wrapped(const char *text, int indent) {

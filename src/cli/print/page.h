@@ -14,7 +14,7 @@ void cb_print_hanging(const char *label, int indent, const char *format, ...) CB
 
 #define cb_print_paragraph(...) cb_print_hanging("", 0, __VA_ARGS__)
 
-/* The columns that `text` takes up, at one for each character. */
+/* The columns that `text` takes up in a terminal: two for a wide character, none for an accent. */
 int cb_text_width(const char *text, size_t length);
 
 #endif
