@@ -75,6 +75,8 @@ site_file=${CRITBATCH_SITE:-$jobs_dir/site.sh}
 # shellcheck source=jobs/site.sh
 source "$site_file"
 set -euo pipefail
+# These may be inherited. One would turn lastpipe off, and the other forbid a second wait.
+set +o monitor +o posix
 # So that `command | mapfile` fills an array and has the command's status. Waiting for a process
 # substitution would not do: bash 5.2 now and then loses its status.
 shopt -s lastpipe

@@ -68,12 +68,28 @@ request_stop() {
     [[ -z $launched ]] || kill -USR1 "$launched" 2>/dev/null || true
 }
 
+# Returns when the launched command has ended. After a request to stop it asks again every 3 s,
+# since a launcher that has no ranks yet swallows the signal.
+await_launched() {
+    local tenths=0
+    while kill -0 "$launched" 2>/dev/null; do
+        if [[ -z $stop_requested ]]; then
+            wait "$launched" || true
+        else
+            sleep 0.1 || true
+            ((++tenths % 30 > 0)) || request_stop
+        fi
+    done
+}
+
 # Sets `program` and `launcher`, and starts to listen for Slurm's signals.
 start_job() {
     trap request_stop USR1 TERM INT
     find_program
     find_launcher
     drop_inherited_memory
+    # If a rank dies before MPI has started, srun would let the others wait for it for ever.
+    export SLURM_WAIT=${SLURM_WAIT:-30}
     export CRITBATCH_JOBS=$jobs_dir # for the job that a plan writes
 }
 
@@ -113,6 +129,7 @@ resumable() {
     launched=$!
     set +m
     [[ -z $stop_requested ]] || request_stop
+    await_launched
     wait_for_end "$launched" || status=$?
     launched=''
     ((status != 0)) || return 0

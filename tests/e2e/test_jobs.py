@@ -101,6 +101,22 @@ def test_a_stopped_script_says_how_to_go_on_from_the_archive_that_it_named(tmp_p
     assert len(result("show", archive)["attempts"]) == 2
 
 
+def test_a_stop_that_the_launcher_swallows_is_asked_for_again(tmp_path):
+    # It asks for the stop itself, and is deaf until that has been passed on.
+    (tmp_path / "launcher").write_text('trap : USR1; kill -USR1 $PPID; sleep 1; exec "$@"')
+    words = [JOBS / "run.sbatch", SMALL, "--alpha=1e-9", "--steps=1e12", "--time-limit=60s"]
+    done = shell(*words, cwd=tmp_path, env={"CRITBATCH_LAUNCHER": "bash launcher"}, status=75)
+    assert "time limit" not in done.stderr
+
+
+@pytest.mark.parametrize("mode", ["monitor", "posix"])
+def test_the_modes_of_the_callers_shell_change_nothing(tmp_path, mode):
+    (tmp_path / "systems").write_text(SMALL)
+    words = [JOBS / "study-array.sbatch", "systems", "--batch=4", "-o", "all"]
+    shell(*words, cwd=tmp_path, env={"SHELLOPTS": mode})
+    assert result("show", tmp_path / "all" / "system-1" / "plan.h5")["plan"]["batch"] == 4
+
+
 @pytest.mark.parametrize("script", ["study-array", "sweep-array"])
 def test_force_replaces_an_earlier_jobs_archives_once_and_only_with_good_options(tmp_path, script):
     (tmp_path / "systems").write_text(SMALL)

@@ -90,6 +90,17 @@ def test_a_cancelled_job_stays_cancelled(slurm, tmp_path, launcher):
     assert status_of(archive) in ("stopped", "running")  # Slurm may kill it before it commits
 
 
+def test_a_rank_that_dies_at_its_start_leaves_no_other_waiting(slurm, tmp_path):
+    (tmp_path / "rank").write_text('[ "$SLURM_PROCID" = 0 ] && exec "$@"')
+    # The job's own wait, shortened for the test. Without one, 0 means for ever.
+    launcher = f'SLURM_WAIT=$((SLURM_WAIT / 30)) exec {LAUNCHERS[0]} "$1" "$2" sh rank "${{@:3}}"'
+    (tmp_path / "launcher").write_text(launcher)
+    words = [*TWO_NODES, JOBS / "run.sbatch", SMALL]
+    job = slurm.submit(tmp_path, *words, CRITBATCH_LAUNCHER="bash launcher")
+    assert job.finish(status=None)[0]["JobState"] == "FAILED"
+    assert "task 1: Exited with exit code 1" in job.output()
+
+
 @each_launcher
 def test_bad_input_fails_the_job_once(slurm, tmp_path, launcher):
     job = slurm.submit(tmp_path, JOBS / "run.sbatch", "absent.npy", CRITBATCH_LAUNCHER=launcher)
