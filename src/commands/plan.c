@@ -5,6 +5,7 @@
 #include "experiment/iid_batches.h"
 #include "experiment/knee.h"
 #include "methods/label.h"
+#include "options/methods.h"
 #include "scaling/job_script.h"
 #include "scaling/merge.h"
 #include "scaling/planner.h"
@@ -13,23 +14,27 @@
 #include <math.h>
 #include <string.h>
 
-/* A local method that was named without its workers stands for any. */
-static bool is_named(const cb_method *named, const char *label) {
-    if (named->local == 0 || (named->workers > 0 && !named->workers_follow_ranks)) {
-        return strcmp(named->label, label) == 0;
+/* A local method that was named without its workers stands for any. A table may spell a method in
+ * another way than its label does. */
+static bool is_named(cb_context *context, const cb_method *named, const char *label) {
+    cb_method own;
+    if (cb_read_method(context, label, true, &own) != CB_OK) {
+        return false;
     }
     cb_method filled = *named;
-    filled.workers = cb_labelled_work(label).workers;
-    cb_label_method(&filled);
-    return strcmp(filled.label, label) == 0;
+    if (named->local > 0 && named->workers == 0) {
+        filled.workers = own.workers;
+        cb_label_method(&filled);
+    }
+    return strcmp(filled.label, own.label) == 0;
 }
 
-static bool is_wanted(const cb_options *options, const cb_sweep *sweep) {
+static bool is_wanted(cb_context *context, const cb_options *options, const cb_sweep *sweep) {
     const cb_goal goal = sweep->goal;
     const char *metric = options->plan.metric;
     bool has_method = options->methods.count == 0;
     for (size_t i = 0; i < options->methods.count; i++) {
-        has_method |= is_named(&options->methods.items[i], sweep->method);
+        has_method |= is_named(context, &options->methods.items[i], sweep->method);
     }
     return has_method && (metric == NULL || cb_has_text(sweep->node, "metric", metric)) &&
            (options->targets.count == 0 ||
@@ -67,54 +72,60 @@ static bool comes_before(const cb_sweep *sweep, const cb_sweep *other) {
     return sweep->goal.metric < other->goal.metric;
 }
 
-static bool has_method(cb_sweeps sweeps, const cb_method *named) {
+static bool has_method(cb_context *context, cb_sweeps sweeps, const cb_method *named) {
     bool found = false;
     for (size_t i = 0; i < sweeps.count; i++) {
-        found |= is_named(named, sweeps.items[i].method);
+        found |= is_named(context, named, sweeps.items[i].method);
     }
     return found;
 }
 
-static cb_status refuse_choice(cb_context *context, cb_sweeps sweeps) {
+static cb_status refuse_choice(cb_context *context, cb_methods named, cb_sweeps sweeps) {
+    const bool are_tables = isnan(sweeps.items[0].goal.target); /* all are, or none */
+    /* Only a table may have other methods than ours, so here a misspelt one has its own message. */
+    for (size_t i = 0; !are_tables && i < named.count; i++) {
+        cb_method method;
+        CB_TRY(cb_parse_method(context, named.items[i].label, &method));
+    }
     char offered[CB_MESSAGE_SIZE / 2] = "";
     for (size_t i = 0; i < sweeps.count; i++) {
         const cb_sweep *sweep = &sweeps.items[i];
-        cb_text_append(offered, sizeof offered, "%s%s", i == 0 ? "" : ", ", sweep->method);
-        if (isnan(sweep->goal.target)) {
-            cb_text_append(offered, sizeof offered, " to the goal of a table");
-        } else {
+        cb_text_append(offered, sizeof offered, "%s%s", i == 0 ? "" : "; ", sweep->method);
+        if (!are_tables) {
             cb_text_append(offered, sizeof offered, " to %g (%s)", sweep->goal.target,
                            cb_metric_names[sweep->goal.metric]);
         }
     }
     return cb_fail(context, CB_ERROR_INPUT,
-                   "no archive has steps for that --method, --target and --metric; they have %s",
-                   offered);
+                   "no %s has steps for that --method, --target and --metric; they have%s %s",
+                   are_tables ? "table" : "archive",
+                   are_tables ? " a goal of their own, and the methods" : "", offered);
 }
 
 /* The sweeps to compare: those of the wanted methods, to one goal. */
 static cb_status choose_sweeps(cb_session *session, cb_sweeps all, cb_pool *pool,
                                cb_sweeps *chosen) {
+    cb_context *context = session->context;
     const cb_options *options = session->options;
     *chosen = (cb_sweeps){.items = CB_TAKE(pool, cb_sweep, all.count)};
-    CB_TRY(cb_pool_check(session->context, pool, "the sweeps"));
+    CB_TRY(cb_pool_check(context, pool, "the sweeps"));
     const cb_sweep *first = NULL;
     for (size_t i = 0; i < all.count; i++) {
         const cb_sweep *sweep = &all.items[i];
-        if (is_wanted(options, sweep) && (first == NULL || comes_before(sweep, first))) {
+        if (is_wanted(context, options, sweep) && (first == NULL || comes_before(sweep, first))) {
             first = sweep;
         }
     }
     for (size_t i = 0; first != NULL && i < all.count; i++) {
-        if (is_wanted(options, &all.items[i]) && share_goal(&all.items[i], first)) {
+        if (is_wanted(context, options, &all.items[i]) && share_goal(&all.items[i], first)) {
             chosen->items[chosen->count++] = all.items[i];
         }
     }
     bool has_all = first != NULL;
     for (size_t i = 0; i < options->methods.count; i++) {
-        has_all &= has_method(*chosen, &options->methods.items[i]);
+        has_all &= has_method(context, *chosen, &options->methods.items[i]);
     }
-    return has_all ? CB_OK : refuse_choice(session->context, all);
+    return has_all ? CB_OK : refuse_choice(context, options->methods, all);
 }
 
 /* Refuses sweeps of which none reached the goal, and tells of a method that has none to it. */

@@ -103,6 +103,20 @@ def test_methods_are_compared_by_what_they_bear_of_the_allreduce(tmp_path):
     assert "divides" in refusal("plan", path, *line, "--method", names[2], "--consider-ranks", 3)
 
 
+@pytest.mark.parametrize(
+    "name", ["momentum:beta=0.90", "sgd:workers=4,local=2", "adam:beta2=0.999"]
+)
+def test_a_tables_method_is_picked_however_it_is_spelt(tmp_path, name):
+    path = table(tmp_path, "method,batch,steps", f'"{name}",{{batch}},{{steps}}\nsgd,{{batch}},1e5')
+    methods = result("plan", path, *BY_HAND, "--method", name)["plan"]["methods"]
+    assert [method["method"] for method in methods] == [name]
+
+
+def test_a_misspelt_method_of_an_archive_is_explained(tmp_path):
+    call("predict", "gaussian:rows=50,columns=4", "-o", tmp_path / "steps.h5")
+    assert "tpo" in refusal("plan", tmp_path / "steps.h5", "--method=sgd:tpo=3")
+
+
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("text", "words"),
