@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support.archives import files_in
-from support.background import endless_run
+from support.background import ENDLESS, started
 from support.program import call, message_in, refusal, result
 
 DATA = "gaussian:rows=300,columns=8,decay=1"
@@ -36,7 +36,8 @@ def test_finished_results_are_printed_though_the_last_commit_fails(tmp_path):
 
 
 def test_so_are_the_results_of_a_stop(tmp_path):
-    with endless_run(tmp_path / "a.h5", "--checkpoint-every=1s", "--json", ranks=2) as command:
+    with started(*ENDLESS, "-o", tmp_path / "a.h5", "--json", ranks=2) as command:
+        command.wait_until((tmp_path / "a.h5").exists)  # the next commit is a minute away
         resource.prlimit(command.rank_pids()[0], resource.RLIMIT_FSIZE, (4096, 4096))
         command.signal_ranks(signal.SIGUSR1)
         done = command.finish()
