@@ -23,12 +23,15 @@ static cb_status map_file(cb_context *context, int descriptor, file_bytes *file)
         return cb_fail(context, CB_ERROR_INPUT, "cannot read the archive %s: %s", file->path,
                        strerror(errno));
     }
+    if (S_ISDIR(facts.st_mode)) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "%s is a directory: name an archive in it, such as a study's sweep.h5 or "
+                       "plan.h5. `critbatch list` shows them",
+                       file->path);
+    }
     if (!S_ISREG(facts.st_mode) || facts.st_size == 0) {
         return cb_fail(context, CB_ERROR_INPUT, "%s is not a critbatch archive: it is %s",
-                       file->path,
-                       S_ISDIR(facts.st_mode)   ? "a directory"
-                       : S_ISREG(facts.st_mode) ? "empty"
-                                                : "not a regular file");
+                       file->path, S_ISREG(facts.st_mode) ? "empty" : "not a regular file");
     }
     file->size = (size_t)facts.st_size;
     file->bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);

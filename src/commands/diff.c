@@ -142,7 +142,9 @@ static void compare_results(cb_context *context, const cb_node *first, const cb_
         if (same_timings || strcmp(parts[i], "plan") != 0) {
             compare_nodes(&self, parts[i], cb_get(first, parts[i]), cb_get(second, parts[i]));
         } else if (cb_get(first, "plan") != NULL && cb_get(second, "plan") != NULL) {
-            cb_notice(context, "the plans rest on different timings, so they are not compared");
+            cb_notice(
+                context,
+                "the plans rest on different timings, so their choices of ranks are not compared");
         }
     }
 }

@@ -108,6 +108,10 @@ cb_status cb_command_list(cb_context *context, const cb_options *options, cb_nod
     const cb_names paths = options->data.sources;
     CB_TRY(walk_paths(&self, paths.count > 0 ? paths : (cb_names){&here, 1}));
     cb_sort_list(self.archives, by_date);
+    if (cb_count(self.archives) == 0) {
+        cb_notice(context, "found no archive%s",
+                  cb_count(options->tags) > 0 ? " with those tags" : "");
+    }
     if (self.other_files > 0) {
         cb_notice(context, "passed over %s that %s not HDF5",
                   cb_phrase_counted((double)self.other_files, "file").text,

@@ -89,7 +89,11 @@ cb_status cb_session_take_data(cb_session *session, const cb_node *data) {
         cb_put_copy(session->result, "data", data);
     }
     if (session->already_complete) {
-        cb_notice(context, "%s is already complete", session->options->output);
+        const cb_node *tags = session->options->tags;
+        const bool retags =
+            cb_count(tags) > 0 && !cb_tree_equal(tags, cb_get(session->result, "tags"));
+        cb_notice(context, "%s is already complete%s", session->options->output,
+                  retags ? ", and keeps the tags that it has" : "");
     }
     session->has_data = true;
     return CB_OK;

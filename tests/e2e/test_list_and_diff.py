@@ -75,6 +75,18 @@ def test_tags_choose_among_them(folder):
     assert len(listed(folder, "--tag=a=1")) == 4
     assert len(listed(folder, "--tag=a=1", "--tag=b=x", ranks=2)) == 3
     assert listed(folder / "run.h5", "--tag=a=1") == {}
+    assert "no archive with those tags" in call("list", folder, "--tag=a=3").stderr
+
+
+def test_a_stopped_sweeps_answer_is_not_called_final(folder, tmp_path):
+    call(*SWEEP, "--time-limit=0s", "-o", tmp_path / "stopped.h5", status=75)
+    lines = call("list", folder / "sweep.h5", tmp_path).stdout.splitlines()[1:]
+    assert sorted(("stopped" in line, "so far" in line) for line in lines) == [(0, 0), (1, 1)]
+
+
+@pytest.mark.parametrize("command", ["show", "plan"])
+def test_a_studys_folder_is_refused_with_the_names_of_its_archives(folder, command):
+    assert "sweep.h5" in refusal(command, folder / "study")
 
 
 @pytest.mark.sanitized

@@ -135,6 +135,8 @@ def test_a_complete_archive_is_left_alone(tmp_path):
     before = archive.stat()
     again = call(*line, "--alpha", "1e-1", "--checkpoint-every", "1h", ranks=2)
     assert again.stdout == first.stdout and "already complete" in again.stderr
+    assert "tags" not in again.stderr
+    assert "keeps the tags" in call(*line, "--alpha=0.1", "--tag=who=me").stderr
     after = archive.stat()
     assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
 

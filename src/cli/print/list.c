@@ -71,6 +71,7 @@ static void answer(cell *to, const cb_node *archive, const char *key) {
         if (!isnan(cb_node_real(found, "target"))) {
             ADD(to, " to %s %g", cb_node_text(found, "metric"), cb_node_real(found, "target"));
         }
+        ADD(to, "%s", strcmp(cb_node_text(archive, "status"), "complete") != 0 ? " so far" : "");
     } else if (!isnan(cb_node_real(found, "steps_to_target"))) {
         ADD(to, "%s steps at batch %s", cb_cell_steps(found, "steps_to_target").text,
             cb_cell_whole(found, "batch").text);
