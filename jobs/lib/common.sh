@@ -45,15 +45,6 @@ answer_help() {
     fi
 }
 
-# wait_for_end PID: waits through any signals for a background command, and returns its status.
-# If a signal comes just as it ends, bash may lose that and give 255.
-wait_for_end() {
-    while kill -0 "$1" 2>/dev/null; do
-        wait "$1" || true
-    done
-    wait "$1"
-}
-
 # nproc alone would obey OMP_NUM_THREADS, which clusters often set to 1.
 count_cores() {
     env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc

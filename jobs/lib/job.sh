@@ -130,7 +130,7 @@ resumable() {
     set +m
     [[ -z $stop_requested ]] || request_stop
     await_launched
-    wait_for_end "$launched" || status=$?
+    wait "$launched" || status=$?
     launched=''
     ((status != 0)) || return 0
     # A signal that comes before the ranks listen kills them, but leaves the archive whole.
