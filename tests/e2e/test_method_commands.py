@@ -165,7 +165,7 @@ def test_plan_keeps_methods_apart_and_its_job_runs_the_planned_one(study, tmp_pa
     archives = [folder / "sweep.h5", folder / "sweep.h5", folder / "scale.h5"]
     compared = result("plan", *archives)["plan"]["methods"]
     assert [m["method"] for m in compared] == [s["method"] for s in swept["sweeps"][1::2]]
-    assert "sgd to 0.001 (loss), momentum to 0.01" in refusal(
+    assert "sgd to 0.001 (loss); momentum to 0.01" in refusal(
         "plan", *archives, "--method", "nesterov"
     )
     assert warnings_of(result("plan", *archives, "--method", "sgd:top=6"), "method_not_timed")
