@@ -60,16 +60,16 @@ static cb_status check_considered_ranks(cb_context *context, const cb_study *stu
                               "divides those of any --method");
 }
 
-static cb_status check_job_data(cb_context *context, const cb_options *sweep) {
+static cb_status check_job_spectrum(cb_context *context, const cb_options *sweep) {
     const cb_names sources = sweep->data.sources;
-    cb_generator_spec spec = {0};
+    if (sources.count != 1 || !cb_is_generator(sources.items[0])) {
+        return CB_OK;
+    }
+    cb_generator_spec spec;
     cb_pool pool = {0};
-    cb_status status = sources.count == 1 && cb_is_generator(sources.items[0])
-                           ? cb_generator_spec_parse(context, sources.items[0], &pool, &spec)
-                           : CB_OK;
-    if (status == CB_OK) {
-        status =
-            cb_check_job_data(context, sweep->given, spec.spectrum != NULL ? spec.spectrum : "");
+    cb_status status = cb_generator_spec_parse(context, sources.items[0], &pool, &spec);
+    if (status == CB_OK && spec.spectrum != NULL) {
+        status = cb_check_job_spectrum(context, sweep->given, spec.spectrum);
     }
     cb_pool_release(&pool);
     return status;
@@ -82,7 +82,7 @@ static cb_status check_ahead(cb_context *context, const cb_options *options,
     CB_TRY(goes_on(scale) ? CB_OK : cb_check_timed_grid(context, scale));
     CB_TRY(check_considered_ranks(context, study));
     if (options->plan.sbatch_path != NULL) {
-        CB_TRY(check_job_data(context, &study->parts[CB_STUDY_SWEEP]));
+        CB_TRY(check_job_spectrum(context, &study->parts[CB_STUDY_SWEEP]));
     }
     CB_TRY(make_folder(context, options->output));
     for (cb_study_part i = 0; i < CB_STUDY_PARTS; i++) {

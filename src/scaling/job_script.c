@@ -160,7 +160,7 @@ static int save_script(const char *path, const char *script, size_t size) {
     return cause != 0 ? cause : cb_replace_file(target, draft, script, size);
 }
 
-cb_status cb_check_job_data(cb_context *context, const cb_node *options, const char *spectrum) {
+cb_status cb_check_job_spectrum(cb_context *context, const cb_node *options, const char *spectrum) {
     const char *directory = cb_get_text(options, data_directory_key(options));
     if (*spectrum != '\0' && *spectrum != '/' && strchr(directory, ',') != NULL) {
         return cb_fail(context, CB_ERROR_INPUT,
@@ -168,16 +168,16 @@ cb_status cb_check_job_data(cb_context *context, const cb_node *options, const c
                        "generator's field; move the file to a folder without one",
                        spectrum, directory);
     }
-    if (cb_count(cb_get(options, "sources")) == 0) {
-        return cb_fail(context, CB_ERROR_INPUT,
-                       "--sbatch: the data came from a program's memory, so no job can read it");
-    }
     return CB_OK;
 }
 
 cb_status cb_write_job_script(cb_context *context, const char *path, const cb_node *result) {
-    CB_TRY(cb_check_job_data(context, cb_get(result, "options"),
-                             cb_get_text(generator_of(result), "spectrum")));
+    const cb_node *options = cb_get(result, "options");
+    CB_TRY(cb_check_job_spectrum(context, options, cb_get_text(generator_of(result), "spectrum")));
+    if (cb_count(cb_get(options, "sources")) == 0) {
+        return cb_fail(context, CB_ERROR_INPUT,
+                       "--sbatch: the data came from a program's memory, so no job can read it");
+    }
     const cb_node *plan = cb_get(result, "plan");
     cb_method method;
     CB_TRY(cb_parse_method(context, cb_get_text(plan, "method"), &method));

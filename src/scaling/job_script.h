@@ -11,8 +11,8 @@ void cb_copy_data_options(cb_node *options, const cb_node *source);
  */
 bool cb_has_job(const cb_node *result);
 
-/* Refuses data that a job could not find again. `spectrum` is a generator's file, or empty. */
-cb_status cb_check_job_data(cb_context *context, const cb_node *options, const char *spectrum);
+/* Refuses a generator's `spectrum` file that a job could not name. It is empty for none. */
+cb_status cb_check_job_spectrum(cb_context *context, const cb_node *options, const char *spectrum);
 
 /* Writes the job of a result that has one, and a `plan`, to a path that cb_check_job_path allowed.
  */
