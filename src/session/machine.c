@@ -78,10 +78,11 @@ static void describe_libraries(const cb_context *context, cb_node *machine) {
     cb_put_text(machine, "revision", CB_REVISION[0] != '\0' ? CB_REVISION : NULL);
 }
 
-static void describe_cpu(cb_node *machine) {
+/* Only rank 0's result is kept. */
+static void describe_cpu(const cb_context *context, cb_node *machine) {
     char line[256];
     char name[sizeof line] = "";
-    FILE *facts = fopen("/proc/cpuinfo", "re");
+    FILE *facts = context->rank == 0 ? fopen("/proc/cpuinfo", "re") : NULL;
     while (facts != NULL && name[0] == '\0' && fgets(line, sizeof line, facts) != NULL) {
         (void)sscanf(line, "model name : %255[^\n]", name);
     }
@@ -125,7 +126,7 @@ cb_status cb_describe_machine(cb_context *context, cb_node *machine) {
     const node_view node = look_at_node(context);
     cb_put_int(machine, "ranks", context->ranks);
     CB_TRY(describe_hosts(context, node.leads, machine));
-    describe_cpu(machine);
+    describe_cpu(context, machine);
     cb_put_null(machine, "kernel");
     describe_libraries(context, machine);
     cb_put_text(machine, "slurm_job_id", getenv("SLURM_JOB_ID"));
