@@ -12,15 +12,15 @@
 
 /* Of the first character. The output is UTF-8, whatever the user's locale. */
 static int width_beyond_ascii(const char *text, size_t length) {
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    static locale_t utf8;
+    if (utf8 == NULL) {
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    }
     const locale_t before = uselocale(utf8);
     wchar_t character = L'?';
     mbrtowc(&character, text, length, &(mbstate_t){0});
     const int width = wcwidth(character);
     uselocale(before);
-    if (utf8 != NULL) {
-        freelocale(utf8);
-    }
     return width < 0 ? 1 : width;
 }
 
