@@ -107,6 +107,13 @@ def test_it_is_labelled_wherever_it_is_printed(line):
     assert "only estimates" in " ".join(printed.split())
 
 
+@pytest.mark.parametrize("command", ["predict", "sweep"])
+def test_a_plan_is_called_an_estimate_only_if_it_rests_on_one(tmp_path, command):
+    call(command, "gaussian:rows=4,columns=4097", "--batch", 2, "-o", tmp_path / "steps.h5")
+    printed = call("plan", tmp_path / "steps.h5", "--row-seconds", 1e-6).stdout
+    assert ("only estimates" in " ".join(printed.split())) == (command == "predict")
+
+
 def test_it_has_no_test_loss():
     source = ["gaussian:rows=20,columns=4097,noise=0.1", "--holdout", 0.2, "--batch", 2]
     (run,) = result("run", *source, "--steps", 3, "--predict")["runs"]

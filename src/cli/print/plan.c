@@ -147,14 +147,18 @@ void cb_print_recommendation(const cb_node *result) {
 void cb_print_plan(const cb_node *result) {
     const cb_node *plan = cb_node_find(result, "plan");
     const cb_node *sweeps = cb_node_find(result, "sweeps");
+    bool has_prediction = false;
     for (size_t i = 0; i < cb_node_count(sweeps, ""); i++) {
         const cb_node *sweep = cb_node_child(sweeps, i);
+        has_prediction |= !cb_node_bool(sweep, "measured");
         if (strcmp(cb_method_of(sweep), cb_method_of(plan)) == 0 &&
             strcmp(cb_goal_words(sweep).text, cb_goal_words(plan).text) == 0) {
             cb_print_fit(sweep, cb_has_methods(sweeps));
         }
     }
-    cb_print_prediction_notes(result);
+    if (has_prediction) {
+        cb_print_prediction_notes(result);
+    }
     print_choices(plan);
     if (cb_node_count(plan, "methods") > 1) {
         print_methods(plan);
