@@ -180,17 +180,25 @@ static void say_limit(prose *words, const cb_plan_options *options, const cb_nod
     }
 }
 
+/* A tie may be far slower than the plan, and win only if the plan misses --min-efficiency. So the
+ * words do not call them equal. */
 static void say_ties(prose *words, const cb_node *plan) {
     const cb_node *ties = cb_get(plan, "ties");
     const size_t count = cb_count(ties);
-    for (size_t i = 0; i < count && i < MOST_TIES_NAMED; i++) {
-        SAY(words, i == 0           ? " Within the intervals, it ties with "
-                   : i + 1 == count ? " and "
-                                    : ", ");
-        say_other(words, plan, cb_item(ties, i));
+    const size_t named = count <= MOST_TIES_NAMED ? count : MOST_TIES_NAMED - 1;
+    for (size_t i = 0; i < named; i++) {
+        const cb_node *tie = cb_item(ties, i);
+        SAY(words, "%s%s",
+            i == 0           ? " Within the intervals, the best might instead be "
+            : i + 1 == count ? " or "
+                             : ", ",
+            ranks_of(tie).text);
+        if (compares_methods(plan)) {
+            SAY(words, " with %s", cb_get_text(tie, "method"));
+        }
     }
-    if (count > MOST_TIES_NAMED) {
-        SAY(words, " and %zu more", count - MOST_TIES_NAMED);
+    if (count > named) {
+        SAY(words, " or one of %zu others", count - named);
     }
     SAY(words, "%s", count > 0 ? "." : "");
 }

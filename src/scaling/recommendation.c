@@ -59,6 +59,10 @@ const cb_node *cb_fastest_choice(const cb_node *choices) {
     return least_by(seconds_of, choices);
 }
 
+static int fastest_first(const cb_node *first, const cb_node *second) {
+    return (seconds_of(first) > seconds_of(second)) - (seconds_of(first) < seconds_of(second));
+}
+
 /* A choice ties if it would be recommended at the low end of its interval, with all the others at
  * their high ends. */
 static void list_ties(const rule *by, cb_node *plan) {
@@ -88,6 +92,7 @@ static void list_ties(const rule *by, cb_node *plan) {
             }
         }
     }
+    cb_sort_list(ties, fastest_first);
 }
 
 void cb_recommend(cb_context *context, const cb_plan_options *options, cb_node *plan) {

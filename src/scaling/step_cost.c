@@ -212,14 +212,14 @@ double cb_load_seconds(const cb_cluster *cluster, int64_t ranks) {
     return fmax(0, seconds) * fmax(1, (double)nearest / (double)ranks);
 }
 
-static const char *comma_after(const char *text) {
-    return *text == '\0' ? "" : ", ";
+static const char *or_after(const char *text) {
+    return *text == '\0' ? "" : " or ";
 }
 
 static void name_outlier(const char *what, int64_t value, int64_t least, int64_t most, char *text,
                          size_t size) {
     if (value < least || value > most) {
-        cb_text_append(text, size, "%s%s %s %s", comma_after(text), what,
+        cb_text_append(text, size, "%s%s %s %s", or_after(text), what,
                        value < least ? "below" : "above",
                        cb_phrase_count((double)(value < least ? least : most)).text);
     }
@@ -241,7 +241,7 @@ static void name_extrapolation(const cb_pricing *pricing, int64_t batch, char *t
     name_outlier("batches", batch, cluster->least_batch, cluster->most_batch, text, size);
     if (uses_given_network(cluster, placement) ||
         (placement.nodes > 1 && !cluster->model.network_measured)) {
-        cb_text_append(text, size, "%sthe network", comma_after(text));
+        cb_text_append(text, size, "%sthe network", or_after(text));
     }
 }
 

@@ -129,8 +129,26 @@ def test_noisy_timings_widen_the_interval_and_tie(archives, tmp_path, spread, ti
     assert (plan["ranks"], [tie["ranks"] for tie in plan["ties"]]) == (2, tied)
     assert plan["seconds_low"] == pytest.approx(plan["seconds"] * (1 - spread))
     assert plan["seconds_high"] == pytest.approx(plan["seconds"] * (1 + spread))
-    assert ("ties with one rank" in plan["recommendation"]) == bool(tied)
+    assert ("might instead be one rank." in plan["recommendation"]) == bool(tied)
     assert bool(warnings_of(output, "noisy_timings")) == bool(tied)
+
+
+def test_slower_choices_may_be_the_best_if_the_plan_is_barely_efficient(archives, tmp_path):
+    scale = retimed(archives["scale"], tmp_path / "scale.h5", costly_rows, spread=0.05)
+    line = ["plan", archives["predict"], scale, "--consider-ranks", "1,2"]
+    efficiency = result(*line)["plan"]["efficiency"]
+    plan = result(*line, "--min-efficiency", 0.99 * efficiency)["plan"]
+    (tie,) = plan["ties"]
+    assert plan["ranks"] == 2 and tie["seconds_low"] > plan["seconds_high"]
+    assert "the best might instead be one rank." in plan["recommendation"]
+
+
+def test_of_many_ties_the_fastest_are_named(archives, tmp_path):
+    scale = retimed(archives["scale"], tmp_path / "scale.h5", costly_rows, spread=0.9)
+    line = ["plan", archives["predict"], scale, "--max-ranks", 16, "--min-efficiency", 0.01]
+    plan = result(*line, "--ranks-per-node", 16)["plan"]
+    assert [plan["ranks"]] + [tie["ranks"] for tie in plan["ties"]] == [16, 8, 4, 2, 1]
+    assert "instead be 8 ranks, 4 ranks or one of 2 others." in plan["recommendation"]
 
 
 def test_timings_that_the_model_cannot_follow_are_warned_of(archives, tmp_path):

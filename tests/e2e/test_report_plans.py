@@ -187,10 +187,10 @@ def test_a_tie_is_ringed_and_listed(compared, tmp_path):
     with h5py.File(tmp_path / "plan.h5", "r+") as file:
         file["plan"].pop("ties", None)
         file.create_group("plan/ties/0000").attrs.update(method=tie["method"], ranks=tie["ranks"])
-    ringed = drawn(figures_of(tmp_path / "plan.h5")["speedup"], "ties with it")
+    ringed = drawn(figures_of(tmp_path / "plan.h5")["speedup"], "might be best")
     np.testing.assert_array_equal(ringed, [[tie["ranks"]], [tie["speedup"]]])
     (table,) = [
-        t for t in tables.result_tables(*system_of(tmp_path / "plan.h5")) if "tie" in t.title
+        t for t in tables.result_tables(*system_of(tmp_path / "plan.h5")) if "instead" in t.title
     ]
     assert columns_of(table)["time"] == (words.duration(tie["seconds"]),)
     assert list(critbatch.load(tmp_path / "plan.h5")["plan_ties"]["ranks"]) == [tie["ranks"]]

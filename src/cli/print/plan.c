@@ -69,7 +69,8 @@ static void print_choices(const cb_node *plan) {
                                         {"efficiency", "efficiency", cb_cell_percent, false},
                                         {"core-hours", "charged_core_hours", core_hours, false},
                                         {0}};
-    static const char *const legend[] = {"=ties with it", "!is where ranks stop paying",
+    static const char *const legend[] = {"=might be the best instead",
+                                         "!is where ranks stop paying",
                                          "?is extrapolated beyond what was measured"};
     const cb_node *choices = cb_node_find(plan, "choices");
     cb_print_in_order(columns, choices, cb_node_count(plan, "methods") > 1);

@@ -147,9 +147,9 @@ def _ties(plan: Node) -> str:
         return ""
     least = min(ties, key=lambda tie: tie.number("ranks"))
     method = f" with {method_of(least)}" * (method_of(least) != method_of(plan))
-    more = f" and {counted(len(ties) - 1, 'other choice')}" * (len(ties) > 1)
+    more = {1: "", 2: " or one other choice"}.get(len(ties), f" or one of {len(ties) - 1} others")
     ranks = counted(least.number("ranks"), "rank")
-    return f" Within the intervals, it ties with {ranks}{method}{more}."
+    return f" Within the intervals, the best might instead be {ranks}{method}{more}."
 
 
 def _basis(archive: Archive) -> str:

@@ -194,7 +194,7 @@ def result_tables(system: System, series: list[Series]) -> Iterator[Table]:
         cells = named | CHOICES | {"note": partial(_standing, plan)}
         yield _table(f"The best choice for each rank count{note}", plan.items("choices"), cells)
         if tied := ties(plan):
-            yield _table(f"The choices that tie with the plan{note}", tied, named | CHOICES)
+            yield _table(f"The choices that might be the best instead{note}", tied, named | CHOICES)
     if tuned := [each for each in series if each.fit]:
         yield _fits("Fits of steps against the batch", system, tuned)
     epoch = system.data.number("rows")
@@ -223,7 +223,7 @@ def result_tables(system: System, series: list[Series]) -> Iterator[Table]:
 def _standing(plan: Node, choice: Node) -> str:
     notes = {
         "to use": is_same(choice, plan),
-        "ties": any(is_same(choice, tie) for tie in plan.items("ties")),
+        "might be best": any(is_same(choice, tie) for tie in plan.items("ties")),
         "ranks stop paying": stops_paying(plan) and is_same(choice, at_limit(plan)),
     }
     return "; ".join(note for note, holds in notes.items() if holds) or ABSENT

@@ -157,7 +157,7 @@ def _draw_choices(plot: Plot, system: System, plan: Node, place: Place) -> None:
         plot.curve(*place(choices), _beyond(choices), method if len(methods) > 1 else label, **look)
     plot.points(*place([plan]), "to use", **CHOSEN)
     if tied := ties(plan):
-        plot.points(*place(tied), "ties with it", **TIED)
+        plot.points(*place(tied), "might be best", **TIED)
 
 
 def _draw_intervals(plot: Plot, system: System, plan: Node) -> None:
