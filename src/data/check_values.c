@@ -176,7 +176,15 @@ static cb_status drop_missing(cb_context *context, cb_raw_system *raw, cb_pool *
     for (size_t i = 0; i < raw->x.rows.count; i++) {
         dropped[i] = is_missing(raw, i);
     }
+    const double given = (double)raw->x.total_rows;
     CB_TRY(cb_shard_drop_rows(context, &raw->x, dropped));
+    const double left = (double)raw->x.total_rows;
+    if (left > 0 && 2 * left < given) {
+        cb_warn(context, "most_rows_dropped",
+                "--missing drop-row leaves only %s of %s; if a column is mostly empty, leave that "
+                "out instead",
+                cb_phrase_count(left).text, cb_phrase_counted(given, "row").text);
+    }
     if (raw->y.rows.columns > 0) {
         CB_TRY(cb_shard_drop_rows(context, &raw->y, dropped));
     }

@@ -135,3 +135,20 @@ def test_a_first_row_whose_class_never_comes_again_may_be_a_header(tmp_path, wor
     (tmp_path / "t.csv").write_text("".join([f"400.5,402.1,{word}\n", *rows]))
     output = result("stats", "t.csv", "--y-column", -1, "--one-hot", cwd=tmp_path)
     assert bool(warnings_of(output, "header_in_doubt")) == is_in_doubt
+
+
+@pytest.mark.parametrize("ranks", [pytest.param(1, marks=pytest.mark.sanitized), 3])
+def test_ids_and_mostly_empty_columns_are_not_offered_for_encoding(tmp_path, ranks):
+    # A town stands once on each of three ranks, so no rank alone sees it repeat.
+    rows = [f"A{i},town{i % 100},{'old' * (i % 10 == 0)},{i % 7}" for i in range(300)]
+    (tmp_path / "t.csv").write_text("\n".join(["id,town,note,y", *rows]))
+    line = ["stats", tmp_path / "t.csv", "--y-column=y"]
+    message = refusal(*line, ranks=ranks)
+    said = {text.split()[2]: text for text in message.splitlines() if " is text: " in text}
+    assert "as in an ID" in said["(id)"] and "most of its cells" in said["(note)"]
+    assert "give --encode town\n" in message and "--drop-columns id,town,note" in message
+
+    line += ["--missing=drop-row", "--encode=town"]
+    few = result(*line, "--encode=note", "--drop-columns=id", ranks=ranks)
+    assert "30 of 300 rows" in warnings_of(few, "most_rows_dropped")[0]
+    assert not warnings_of(result(*line, "--drop-columns=id,note"), "most_rows_dropped")

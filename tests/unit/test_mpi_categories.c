@@ -44,7 +44,7 @@ static const example READ[] = {
     {{"k\n9007199254740993\n9007199254740992\n"}, .encode = {"1", "k"},
      .gives = "k=9007199254740992 k=9007199254740993: 0 1; 1 0"},
     {{"k,v\nnone,3\nInf,4\nNA,5\n?,6\n,7\nrare,NA\n"}, .encode = {"k"}, .drop_rows = true,
-     .gives = "k=Inf k=none v: 0 1 3; 1 0 4"},
+     .gives = "k=Inf k=none v: 0 1 3; 1 0 4", .warning = "most_rows_dropped"},
     {{"k,v\n2,3\nnone,4\n"}, .encode = {"k"}, .drop_rows = true, .gives = "k=2 v: 1 3"},
     {{"1 1:2 3:5\n2 1:3 2:7\n"}, .encode = {"2"},
      .gives = "column 1 column 2=0 column 2=7 column 3: 2 1 0 5 | 1; 3 0 1 0 | 2"},

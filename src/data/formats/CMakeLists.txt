@@ -38,4 +38,5 @@ target_sources(critbatch_core PRIVATE
   text/sample.c
   text/span.c
   text/table.c
-  text/table_read.c)
+  text/table_read.c
+  text/word_sample.c)

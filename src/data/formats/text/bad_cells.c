@@ -5,9 +5,11 @@
 
 enum {
     UNREADABLE = CB_CELL_TEXT | CB_CELL_INFINITE | CB_CELL_AMBIGUOUS,
-    NO_CATEGORY = CB_CELL_LIST | CB_CELL_DATE | CB_CELL_TOO_LONG,
     OFTEN_TEXT = CB_CELL_TOO_LONG << 1, /* of a column with numbers too, as in 2, 3, 4, 5more */
     OFTEN = 10,                         /* one row in this many */
+    BETTER_DROPPED = OFTEN_TEXT << 1,   /* mostly empty, or an ID */
+    NO_CATEGORY = CB_CELL_LIST | CB_CELL_DATE | CB_CELL_TOO_LONG | BETTER_DROPPED,
+    MOST_UNLIKE_CATEGORIES = 20, /* in a table this short, categories need not repeat */
     MOST_DESCRIBED = 12,
     LIST_SIZE = 800
 };
@@ -29,7 +31,8 @@ typedef struct report {
 
 cb_bad_cells cb_bad_cells_take(cb_pool *pool, size_t columns) {
     return (cb_bad_cells){CB_TAKE(pool, uint32_t, columns), CB_TAKE(pool, cb_occurrences, columns),
-                          CB_TAKE(pool, cb_occurrences, columns)};
+                          CB_TAKE(pool, cb_occurrences, columns),
+                          CB_TAKE(pool, cb_word_sample, columns)};
 }
 
 /* Digits in three groups, as in 2024-01-31 or 31.01.24, or a time of day. */
@@ -49,6 +52,7 @@ void cb_bad_cells_add(cb_bad_cells *bad_cells, size_t column, unsigned traits, c
         traits |= cb_is_list_of_numbers(cell, false)            ? CB_CELL_LIST
                   : looks_like_date(cb_span_excerpt(cell).text) ? CB_CELL_DATE
                                                                 : 0;
+        cb_sample_word(&bad_cells->words[column], cell);
     }
     bad_cells->traits[column] |= traits;
     if (traits & (UNREADABLE | CB_CELL_MISSING)) {
@@ -116,6 +120,23 @@ static void append_count(report *r, const cb_occurrences *seen) {
     }
 }
 
+static bool is_y(const report *r, size_t column) {
+    return r->source->is_y || cb_sink_is_y(r->sink, column);
+}
+
+/* Collective. Encoding such a column would cost most rows, or add a column for each. */
+static void doubt_categories(report *r, size_t column, int64_t words, int64_t absent) {
+    const bool repeats = cb_words_repeat(r->context, &r->bad_cells->words[column]);
+    if (2 * absent > r->source->rows) {
+        cb_text_append(r->text, sizeof r->text, "; most of its cells are empty or missing");
+    } else if (!repeats && words > MOST_UNLIKE_CATEGORIES) {
+        cb_text_append(r->text, sizeof r->text, "; its values hardly repeat, as in an ID");
+    } else {
+        return;
+    }
+    r->bad_cells->traits[column] |= BETTER_DROPPED;
+}
+
 /* Collective. */
 static void describe(report *r, size_t column, unsigned traits) {
     const cb_occurrences bad = gather(r->context, r->bad_cells->unreadable[column]);
@@ -134,6 +155,9 @@ static void describe(report *r, size_t column, unsigned traits) {
         cb_text_append(r->text, sizeof r->text, " '%s' on line %lld %s", bad.cell.text,
                        (long long)bad.line, fault_in(bad.cell.text, traits));
         append_count(r, &bad);
+        if (traits & CB_CELL_TEXT && !(traits & NO_CATEGORY) && !is_y(r, column)) {
+            doubt_categories(r, column, bad.count, absent.count);
+        }
         r->bad_cells->traits[column] |=
             bad.count > 1 && OFTEN * bad.count >= r->source->rows ? OFTEN_TEXT : 0;
         r->first_line = bad.line < r->first_line ? bad.line : r->first_line;
@@ -179,10 +203,6 @@ static bool has_categories(const report *r, size_t column) {
     const unsigned traits = r->bad_cells->traits[column];
     return r->sink->categories != NULL && traits & CB_CELL_TEXT && !(traits & NO_CATEGORY) &&
            (traits & OFTEN_TEXT || !(traits & CB_CELL_NUMBER));
-}
-
-static bool is_y(const report *r, size_t column) {
-    return r->source->is_y || cb_sink_is_y(r->sink, column);
 }
 
 static bool is_to_encode(const report *r, size_t column) {

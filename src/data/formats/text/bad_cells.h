@@ -3,6 +3,7 @@
 #define CB_DATA_FORMATS_TEXT_BAD_CELLS_H
 
 #include "data/formats/text/cell.h"
+#include "data/formats/text/word_sample.h"
 
 /* Cells of one kind in one column: how many, and the first. */
 typedef struct cb_occurrences {
@@ -15,6 +16,7 @@ typedef struct cb_bad_cells {
     uint32_t *traits;           /* of each column */
     cb_occurrences *unreadable; /* likewise */
     cb_occurrences *missing;
+    cb_word_sample *words;
 } cb_bad_cells;
 
 /* Local. Check the pool afterwards. */
