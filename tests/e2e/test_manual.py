@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.program import BUILD, ROOT, result
+from support.program import BUILD, ROOT, call, result
 from support.scripts import shell
 from support.slurm import private_slurm
 
@@ -80,6 +80,24 @@ def test_the_worked_study(checkout):
     assert (checkout / "houses" / "report" / "index.html").stat().st_size > 0
     sweep = result("show", checkout / "houses" / "sweep.h5")["sweeps"][0]
     assert sweep["b_knee"] == pytest.approx(2544, rel=0.05)
+
+
+def test_the_weights_of_encoded_columns(checkout):
+    rows = [
+        f"f{i},{'NES'[i % 3]},{'' if i == 5 else 75000 + i % 4},{i % 7},{'new' * (i == 9)},"
+        f"{10 * (i % 3) + (i % 4) ** 2 + 2 * (i % 7)}"
+        for i in range(84)
+    ]
+    (checkout / "flats.csv").write_text("\n".join(["id,district,postcode,rooms,note,rent", *rows]))
+    line = ["flats.csv", "--y-column=rent", "--encode=district,postcode", "--drop-columns=id,note"]
+    line += ["--missing=drop-row", "--standardize", "--batch=32", "--target=1e-14", "--weights"]
+    call("run", *line, "-o", "trained.h5", cwd=checkout)
+    script = commands_of("docs/report.md", after="### Weights of encoded columns")
+    check = 'print((predicted - table["rent"]).drop(5).abs().max(skipna=False))\nEND'
+    printed = run(
+        f'PATH="{BUILD}/venv/bin:$PATH"\n' + script.replace("\nEND", f"\n{check}"), checkout
+    )
+    assert float(printed) < 1e-4
 
 
 @pytest.mark.xdist_group("simulate")
