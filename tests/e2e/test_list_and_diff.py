@@ -71,6 +71,13 @@ def test_wide_characters_and_accents_keep_the_columns_in_line(folder, tmp_path):
     assert [re.search(r"\S( +)run +complete", line)[1] for line in lines] == ["  "] * 3
 
 
+def test_a_long_generator_stands_under_its_heading(tmp_path):
+    data = "gaussian:rows=200,columns=16,decay=1.25,noise=0.125,signal=0,seed=12345"
+    call("stats", data, "-o", tmp_path / "a.h5")
+    heading, line = call("list", tmp_path).stdout.splitlines()
+    assert heading.index("answer") == line.index("b_c ")
+
+
 def test_tags_choose_among_them(folder):
     assert len(listed(folder, "--tag=a=1")) == 4
     assert len(listed(folder, "--tag=a=1", "--tag=b=x", ranks=2)) == 3

@@ -13,7 +13,7 @@
 
 enum {
     MOST_METHODS_SHOWN = 3,
-    MOST_PADDED = 48 /* a longer cell pushes the rest of its own line along, and no other */
+    MOST_PADDED = 80 /* a longer cell pushes the rest of its own line along, and no other */
 };
 
 typedef struct cell {
