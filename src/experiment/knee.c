@@ -148,22 +148,37 @@ static void advise_batches(const cb_sweep *sweep, double first, double last, dou
         cb_text_append(message, FIT_MESSAGE_SIZE, "add runs at batches from %.0f to %.0f", first,
                        last);
     } else if (first >= most_batch) {
-        cb_text_append(message, FIT_MESSAGE_SIZE, "add --batch %.0f", most_batch);
+        cb_text_append(message, FIT_MESSAGE_SIZE, "add %.0f to --batch", most_batch);
     } else {
-        cb_text_append(message, FIT_MESSAGE_SIZE, "add --batch %.0f..%.0f", first,
+        cb_text_append(message, FIT_MESSAGE_SIZE, "add %.0f..%.0f to --batch", first,
                        fmin(last, most_batch));
     }
+}
+
+/* Whether some batches have no steps only because the sweep was stopped. */
+static bool is_unfinished(const cb_sweep *sweep) {
+    bool has_stopped = false;
+    for (size_t i = 0; i < sweep->point_count; i++) {
+        has_stopped |= sweep->points[i].outcome == CB_OUTCOME_STOPPED;
+    }
+    return has_stopped;
 }
 
 static void advise_more_batches(const usable_points *from, double most_batch, char *message) {
     const cb_sweep *sweep = from->sweep;
     const double next = doubling_above(largest_swept(sweep));
-    cb_text_append(
-        message, FIT_MESSAGE_SIZE, "b_knee needs %d batches that reach the target, and has %zu: %s",
-        FEWEST_BATCHES, from->count,
-        from->count < sweep->point_count
-            ? "bring the target within reach of the others or, if their steps are still falling, "
-            : "");
+    cb_text_append(message, FIT_MESSAGE_SIZE,
+                   "b_knee needs %d batches that reach the target, and has %zu: ", FEWEST_BATCHES,
+                   from->count);
+    if (is_unfinished(sweep)) {
+        cb_text_append(message, FIT_MESSAGE_SIZE, "finish the sweep with --resume");
+        return;
+    }
+    if (from->count < sweep->point_count) {
+        cb_text_append(
+            message, FIT_MESSAGE_SIZE,
+            "bring the target within reach of the others or, if their steps are still falling, ");
+    }
     if (largest_swept(sweep) < most_batch) {
         advise_batches(sweep, next, ldexp(next, FEWEST_BATCHES - (int)from->count), most_batch,
                        message);
@@ -185,7 +200,9 @@ static void advise_larger_batches(const usable_points *from, const model *fit, d
     }
     if (largest_swept(from->sweep) >= fmin(next, most_batch)) {
         cb_text_append(message, FIT_MESSAGE_SIZE,
-                       "bring the target within reach of larger batches");
+                       is_unfinished(from->sweep)
+                           ? "finish the sweep with --resume"
+                           : "bring the target within reach of larger batches");
         return;
     }
     advise_batches(from->sweep, next,
@@ -253,7 +270,7 @@ static const char *fit_points(const cb_sweep *sweep, double most_batch, cb_knee 
     set_estimate(knee, &from, &fit);
     if (fit.log_steps_min < log(FEWEST_STEPS)) {
         cb_text_append(message, FIT_MESSAGE_SIZE,
-                       "large batches reach the target in under %d steps, so b_knee says little: "
+                       "the fit levels off below %d steps, so b_knee says little: "
                        "take a tighter --target",
                        FEWEST_STEPS);
         return "too_few_steps";

@@ -154,6 +154,14 @@ static void say_why(prose *words, const cb_plan_options *options, const cb_node 
                 : " No choice meets the deadline of %s; this one comes closest.",
             cb_phrase_seconds(options->deadline).text);
     }
+    const cb_node *cheapest = cb_cheapest_choice(cb_get(plan, "choices"));
+    if (cb_get_bool(plan, "deadline_met") && cb_job_seconds(cheapest) > options->deadline) {
+        SAY(words, " Using ");
+        say_other(words, plan, cheapest);
+        SAY(words, " would cost less, but take %s%s.",
+            cb_phrase_seconds(cb_job_seconds(cheapest)).text,
+            cb_get_real(cheapest, "setup_seconds") > 0 ? " with its setup" : "");
+    }
 }
 
 static void say_limit(prose *words, const cb_plan_options *options, const cb_node *plan) {
@@ -171,8 +179,12 @@ static void say_limit(prose *words, const cb_plan_options *options, const cb_nod
         SAY(words, " Ranks stop paying at %s, one for each worker: more need more workers.",
             cb_phrase_count(cb_get_real(plan, "ranks_limit")).text);
     } else if (cb_get_bool(plan, "ranks_limit_reached")) {
-        SAY(words, " Ranks stop paying at %s: more would be slower.",
-            cb_phrase_count(cb_get_real(plan, "ranks_limit")).text);
+        const cb_node *choices = cb_get(plan, "choices");
+        SAY(words, " Ranks stop paying at %s: at the batches that were tried, more %s slower.",
+            cb_phrase_count(cb_get_real(plan, "ranks_limit")).text,
+            cb_get_bool(cb_item(choices, cb_count(choices) - 1), "extrapolated")
+                ? "are projected to be"
+                : "would be");
     } else {
         SAY(words, " No more than %s %s considered; see %s.", ranks_of(fastest).text,
             cb_get_int(fastest, "ranks") == 1 ? "was" : "were",
@@ -224,9 +236,10 @@ static void say_critical_batch(prose *words, const cb_node *plan) {
     } else if (!isnan(seconds)) {
         SAY(words,
             " At the one-step formula's batch, b_c = %" PRId64
-            ", %s would take %s%s, %s times as long.",
+            ", %s would take %s%s%s, %s times as long.",
             cb_get_int(critical, "batch"), is_plain ? "it" : "plain SGD",
             cb_get_bool(critical, "extrapolated") ? "about " : "", cb_phrase_seconds(seconds).text,
+            cb_get_int(plan, "ranks") > 1 ? " on the same ranks" : "",
             factor(seconds / cb_get_real(plan, "seconds")).text);
     }
 }

@@ -59,6 +59,14 @@ const cb_node *cb_fastest_choice(const cb_node *choices) {
     return least_by(seconds_of, choices);
 }
 
+static double charge_of(const cb_node *choice) {
+    return cb_get_real(choice, "charged_core_hours");
+}
+
+const cb_node *cb_cheapest_choice(const cb_node *choices) {
+    return least_by(charge_of, choices);
+}
+
 static int fastest_first(const cb_node *first, const cb_node *second) {
     return (seconds_of(first) > seconds_of(second)) - (seconds_of(first) < seconds_of(second));
 }

@@ -16,10 +16,11 @@ double cb_job_seconds(const cb_node *choice);
 
 /* Of equals, the first. NULL for an empty list. */
 const cb_node *cb_fastest_choice(const cb_node *choices);
+const cb_node *cb_cheapest_choice(const cb_node *choices);
 
 /* Copies into `plan` the fastest of its `choices` that keeps the efficiency or, under a deadline,
  * the cheapest that meets it with its setup; the fastest of all if none does. Lists in `ties` the
- * choices of its `methods` that may be as good. */
+ * choices of its `methods` that might be the best instead, the fastest first. */
 void cb_recommend(cb_context *context, const cb_plan_options *options, cb_node *plan);
 
 #endif

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import shutil
 
 import numpy as np
 import pytest
@@ -106,7 +108,8 @@ def test_ranks_come_in_whole_nodes_and_stop_paying_at_the_fastest(archives, tmp_
     choices = plan["choices"]
     assert [c["ranks"] for c in choices] == [1, 2, 4, 8, 16, 32, 48, 96, 192, 240]
     assert plan["ranks_limit"] == min(choices, key=lambda c: c["seconds"])["ranks"] == 48
-    assert "stop paying at 48:" in plan["recommendation"]
+    limit = "stop paying at 48: at the batches that were tried, more are projected to be slower"
+    assert limit in plan["recommendation"]
     for choice in choices:
         hours = choice["ranks"] * (choice["seconds"] + choice["setup_seconds"]) / 3600
         assert choice["charged_core_hours"] == pytest.approx(hours)
@@ -191,6 +194,29 @@ def test_a_deadline_that_nothing_meets_is_said(archives):
     output = result("plan", archives["sweep"], archives["scale"], "--deadline", "0.000001s")
     assert output["plan"]["deadline_met"] is False
     assert warnings_of(output, "deadline_missed")
+
+
+def test_a_cheaper_choice_that_its_setup_makes_late_is_explained(archives, tmp_path):
+    scale = retimed(archives["scale"], tmp_path / "scale.h5", cheap_rows)
+    for layout, seconds in (("0000", 30.0), ("0001", 20.0)):
+        alter(scale, f"scale/layouts/{layout}/load_seconds", seconds)
+    line = ["plan", archives["predict"], scale, "--deadline"]
+    tight, loose = (result(*line, deadline)["plan"] for deadline in ("25s", "1m"))
+    assert (tight["ranks"], loose["ranks"]) == (2, 1)
+    assert re.search(
+        r"one rank would cost less, but take 30\S* s with its", tight["recommendation"]
+    )
+    assert "on the same ranks" in tight["recommendation"]
+    assert "cost less" not in loose["recommendation"]
+
+
+@pytest.mark.parametrize(("finished", "status"), [(2, "too_few_batches"), (4, "not_saturated")])
+def test_a_stopped_sweep_is_asked_to_finish(archives, tmp_path, finished, status):
+    path = shutil.copy(archives["sweep"], tmp_path)
+    for point in range(finished, 9):
+        alter(path, f"sweeps/0001/points/{point:04}/outcome", "stopped")
+    sweep = result("plan", path)["sweeps"][1]
+    assert sweep["fit_status"] == status and sweep["fit_message"].endswith("with --resume")
 
 
 @pytest.mark.sanitized

@@ -115,6 +115,13 @@ def test_a_projection_that_changes_nothing_does_not_repeat_the_plan(studies, tmp
         assert beyond.detail.endswith("from timings on 2 ranks.")
 
 
+def test_a_speedup_over_another_method_names_it(paying, tmp_path):
+    path = shutil.copy(paying[0].parents[1] / "plan.h5", tmp_path)
+    alter(path, "plan/choices/0000/method", "adam")
+    (advice,) = recommendations(*system_of(path))
+    assert "times as fast as on 1 rank with adam." in advice.detail
+
+
 def test_the_card_tells_of_ties_and_of_rough_timings(paying, tmp_path):
     path = shutil.copy(paying[0].parents[1] / "plan.h5", tmp_path)
     with h5py.File(path, "r+") as file:

@@ -80,7 +80,11 @@ def test_an_iid_batch_above_the_rows_is_warned_of(command):
 
 @pytest.mark.parametrize(
     ("batches", "words"),
-    [("1..16,30", "is gradient descent"), ("1..16", "add --batch 30"), ("2,4", "--batch 8..30")],
+    [
+        ("1..16,30", "is gradient descent"),
+        ("1..16", "add 30 to --batch"),
+        ("2,4", "add 8..30 to --batch"),
+    ],
 )
 def test_no_batch_above_the_rows_is_advised(tmp_path, batches, words):
     line = [FEW_ROWS, *SHUFFLE, "--target", 1e-5, "--batch", batches, "-o", tmp_path / "a.h5"]

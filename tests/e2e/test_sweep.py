@@ -170,7 +170,7 @@ def test_failures_stay_in_the_table_and_the_fit_says_what_to_add():
     assert column(sweep, "outcome") == ["skipped", "unreached", "reached"]
     assert column(sweep, "steps")[:2] == [None, None]
     assert (sweep["fit_status"], sweep["b_knee"]) == ("too_few_batches", None)
-    assert "--batch 8192" in sweep["fit_message"]
+    assert "add 8192..65536 to --batch" in sweep["fit_message"]
     assert warnings_of(output, "skipped")
     assert warnings_of(output, "unreached")
 

@@ -162,8 +162,8 @@ static void assert_fit(cb_node *sweep, const char *status, const char *advice, b
 }
 
 START_TEST(a_fit_that_says_little_is_flagged) {
-    assert_fit(fitted(3, 1, 40, 0, 0), "too_few_batches", "--batch 8..16", false);
-    assert_fit(fitted(6, 17, 40, 0, 0), "not_saturated", "--batch 64..128", false);
+    assert_fit(fitted(3, 1, 40, 0, 0), "too_few_batches", "add 8..16 to --batch", false);
+    assert_fit(fitted(6, 17, 40, 0, 0), "not_saturated", "add 64..128 to --batch", false);
     assert_fit(fitted(8, 17, 4, 0, 0), "too_few_steps", "--target", true);
 }
 END_TEST

@@ -86,7 +86,11 @@ static void print_choices(const cb_node *plan) {
         }
     }
     putchar('\n');
-    cb_print_paragraph("%s.", text);
+    cb_print_paragraph("%s.%s", text,
+                       cb_node_real(plan, "setup_seconds") > 0 &&
+                               cb_node_find(plan, "charged_core_hours") != NULL
+                           ? " Only core-hours include the setup."
+                           : "");
 }
 
 static const cb_node *choice_on(const cb_node *method, int64_t ranks) {

@@ -163,7 +163,7 @@ def _by_fit(system: System, tuned: list[Series]) -> Iterator[str]:
         it = "it" if place else f"{whose} critical batch"
         yield f"{opening} puts {it} at b_knee = {number(fit.number('b_knee'))}{interval}."
         if fit.text("fit_status") == "too_few_steps":
-            yield "That figure is rough, since large batches need fewer than five steps."
+            yield "That figure is rough, since the fit levels off below five steps."
 
 
 def _own_predictions(tuned: list[Series]) -> Iterator[str]:

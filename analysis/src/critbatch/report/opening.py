@@ -13,6 +13,7 @@ from critbatch.report import answer
 from critbatch.report.answer import goal_shown
 from critbatch.report.plans import (
     at_limit,
+    choice_on,
     is_same,
     most_ranks,
     projected,
@@ -98,14 +99,13 @@ def _of_plan(system: System, archive: Archive, shown: Goal | None) -> Iterator[R
         headline = f"More than {counted(ranks, 'rank')} would {verdict}."
         detail = ""
     if not is_same(fastest, plan):
-        other = "" if method_of(fastest) == method_of(plan) else f" with {method_of(fastest)}"
         detail += (
-            f" The fastest is {counted(fastest.number('ranks'), 'rank')}{other}: "
+            f" The fastest is {_other(plan, fastest)}: "
             f"{duration(fastest.number('seconds'))}, at {percent(fastest.number('efficiency'))} "
             "efficiency."
         )
     elif is_beyond and stops_paying(plan):
-        detail += " More ranks would be slower."
+        detail += " At the batches that were tried, more ranks would be slower."
     detail = f"{detail} {_reach(archive)}".strip()
     yield Recommendation("projection", basis, headline, detail, doubt if is_beyond else "")
 
@@ -134,11 +134,17 @@ def _fewest_ranks(plan: Node) -> float:
     return min((choice.number("ranks") for choice in plan.items("choices")), default=1)
 
 
+def _other(plan: Node, choice: Node) -> str:
+    """Its ranks, and its method where that is not the plan's."""
+    method = f" with {method_of(choice)}" * (method_of(choice) != method_of(plan))
+    return counted(choice.number("ranks"), "rank") + method
+
+
 def _gain(plan: Node) -> str:
     if plan.number("ranks") == _fewest_ranks(plan):
         return ""
-    fewest = counted(_fewest_ranks(plan), "rank")
-    return f", {number(plan.number('speedup'))} times as fast as on {fewest}"
+    baseline = _other(plan, choice_on(plan, _fewest_ranks(plan)))
+    return f", {number(plan.number('speedup'))} times as fast as on {baseline}"
 
 
 def _ties(plan: Node) -> str:
@@ -146,10 +152,8 @@ def _ties(plan: Node) -> str:
     if not (ties := plan.items("ties")):
         return ""
     least = min(ties, key=lambda tie: tie.number("ranks"))
-    method = f" with {method_of(least)}" * (method_of(least) != method_of(plan))
     more = {1: "", 2: " or one other choice"}.get(len(ties), f" or one of {len(ties) - 1} others")
-    ranks = counted(least.number("ranks"), "rank")
-    return f" Within the intervals, the best might instead be {ranks}{method}{more}."
+    return f" Within the intervals, the best might instead be {_other(plan, least)}{more}."
 
 
 def _basis(archive: Archive) -> str:

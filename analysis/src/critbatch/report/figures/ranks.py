@@ -40,8 +40,8 @@ def speedup(system: System, archives: list[Archive]) -> Plot:
         "speedup",
         "Speed-up against ranks",
         f"How much sooner ranks bring {goal_of(first)}, against the best choice on the fewest "
-        "ranks. Ranks stop paying at the fastest choice; the star is the recommendation, which "
-        "weighs the cost as well.",
+        "ranks. Ranks stop paying at the fastest choice among the batches that were tried. The "
+        "star is the recommendation, which weighs the cost as well.",
     ).frame("ranks", "speed-up to the target", "doubling")
     for plan in _panels(plot, archives):
         _draw_choices(
