@@ -8,6 +8,9 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../jobs/lib/setup.sh"
 # packages start daemons; its tests run where it is installed already.
 test_extras=(dataset-fashion-mnist chromium libsimgrid-dev dpkg-dev file)
 
+# No test needs a network card or a GPU, and looking for them takes almost half of MPI's start.
+export HWLOC_COMPONENTS=-linuxio,-pci HWLOC_PLUGINS_PATH=/nonexistent
+
 set_up_tests() {
     provide_software check
     # Debian's SimGrid and packaging tools are of no use to a build on conda's libraries.
