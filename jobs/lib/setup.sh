@@ -164,8 +164,9 @@ provide_python() {
 }
 
 compile() {
-    # CMake writes the list of compile commands only when it has configured without error.
-    if [[ ! -f $build_dir/CMakeCache.txt || ! -f $build_dir/compile_commands.json ]] ||
+    # CMake writes the list of compile commands only when it has configured without error. `all`
+    # has the tests, whose library may have been installed since then.
+    if [[ ! -f $build_dir/CMakeCache.txt || ! -f $build_dir/compile_commands.json || $1 == all ]] ||
         ((${#cmake_options[@]} > 0)); then
         logged configure configure || return
     fi

@@ -232,6 +232,22 @@ def test_set_up_names_what_is_missing(tmp_path, script):
     assert "slurm" not in message
 
 
+def test_the_tests_find_a_library_that_was_installed_after_the_quickstart(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(stand_in NONE)\n"
+        'file(WRITE ${CMAKE_BINARY_DIR}/compile_commands.json "[]")\n'
+        "add_custom_target(product)\nfind_package(PkgConfig)\npkg_check_modules(LATE late)\n"
+        "if(LATE_FOUND)\n  add_custom_target(suites ALL touch suites-built)\nendif()\n"
+    )
+    script = 'source "$0"; source_dir=$PWD; compile "$1"'
+    build = tmp_path / "build"
+    env = {"CRITBATCH_BUILD": build, "CRITBATCH_CMAKE_OPTIONS": "", "PKG_CONFIG_PATH": tmp_path}
+    shell("bash", "-c", script, JOBS / "lib" / "setup.sh", "product", cwd=tmp_path, env=env)
+    (tmp_path / "late.pc").write_text("Name: late\nDescription: none\nVersion: 1\n")
+    shell("bash", "-c", script, JOBS / "lib" / "setup.sh", "all", cwd=tmp_path, env=env)
+    assert (build / "suites-built").exists()
+
+
 def test_the_quickstart_converts_a_file_that_needs_it(tmp_path):
     if not (BUILD / "venv" / "bin" / "critbatch-convert").exists():
         pytest.skip("the build folder has no Python environment")
