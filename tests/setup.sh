@@ -9,7 +9,8 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../jobs/lib/setup.sh"
 test_extras=(dataset-fashion-mnist chromium libsimgrid-dev dpkg-dev file)
 
 # No test needs a network card or a GPU, and looking for them takes almost half of MPI's start.
-export HWLOC_COMPONENTS=-linuxio,-pci HWLOC_PLUGINS_PATH=/nonexistent
+# With conda's Open MPI, ofi adds a second to each start.
+export HWLOC_COMPONENTS=-linuxio,-pci HWLOC_PLUGINS_PATH=/nonexistent OMPI_MCA_btl=^ofi,openib,uct
 
 set_up_tests() {
     provide_software check
