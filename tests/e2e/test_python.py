@@ -1,6 +1,7 @@
 """The Python functions against the program on files of the same data."""
 
 import datetime
+import os
 import pickle
 import warnings
 
@@ -48,6 +49,11 @@ INCIDENTAL |= {"output", "arguments", "command_line", "created", "updated", "att
 pytestmark = pytest.mark.filterwarnings("ignore::critbatch.Warning")
 
 
+def littering(folder):
+    """A lone process of Open MPI 5 leaves a folder, which `scratch` would blame on Python."""
+    return os.environ | {"TMPDIR": str(folder)}
+
+
 def essence(tree):
     if isinstance(tree, list):
         return [essence(item) for item in tree]
@@ -84,7 +90,8 @@ def test_a_function_gives_the_json_of_its_command(tmp_path, command, kind, ranks
     keywords, typed = COMMANDS[command]
     data, files = in_memory_and_on_disk(kind, tmp_path)
     found = getattr(critbatch, command)(*data, ranks=ranks, **keywords)
-    assert essence(found.json) == essence(result(command, *files, *typed.split(), ranks=ranks))
+    expected = result(command, *files, *typed.split(), ranks=ranks, env=littering(tmp_path))
+    assert essence(found.json) == essence(expected)
 
 
 def test_a_study_is_a_sweep_a_scale_and_their_plan(tmp_path):
@@ -160,7 +167,8 @@ def test_a_failure_has_the_programs_message_and_status(tmp_path):
     (tmp_path / "x.csv").write_text("a,b,c\n1,x,\n2,y,3\n")
     with pytest.raises(critbatch.Error) as failure:
         critbatch.stats(tmp_path / "x.csv", ranks=2)
-    assert (str(failure.value), failure.value.status) == (refusal("stats", tmp_path / "x.csv"), 2)
+    message = refusal("stats", tmp_path / "x.csv", env=littering(tmp_path))
+    assert (str(failure.value), failure.value.status) == (message, 2)
     with pytest.raises(critbatch.Error, match=r"^X\.npy.*row 2"):
         critbatch.stats([[1, 2], [np.nan, 3]])
 
