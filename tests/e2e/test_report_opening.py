@@ -12,7 +12,7 @@ from critbatch.report.opening import key_figures, recommendations
 from support.archives import alter, retimed
 from support.browser import view
 from support.figures import system_of
-from support.program import result
+from support.program import call, result
 from support.studies import shared_studies
 
 pytestmark = pytest.mark.xdist_group("analysis")
@@ -176,3 +176,8 @@ def test_without_a_knee_nothing_is_recommended(name, reason, studies):
     (only,) = recommendations(*system_of(studies.path(name)))
     assert only.basis == "No recommendation yet"
     assert reason in only.headline
+
+
+def test_a_wide_system_counts_its_columns_since_its_dimension_is_not_known(tmp_path):
+    call("stats", "gaussian:rows=4,columns=4097", "-o", tmp_path / "wide.h5")
+    assert key_figures(*system_of(tmp_path / "wide.h5"))[-1].note == "d_eff, of 4,097 columns"

@@ -258,5 +258,9 @@ def _of_stats(system: System) -> Iterator[KeyFigure]:
         if stats.has(curve_key(metric)):
             score = number(stats.number(curve_key(metric)), 4)
             yield KeyFigure(metric_name(metric).capitalize(), score, "of the exact solution")
-    dimension = counted(stats.number("dimension"), "independent column")
+    dimension = (
+        counted(stats.number("dimension"), "independent column")
+        if stats.has("dimension")
+        else counted(system.data.number("columns"), "column")
+    )
     yield KeyFigure("Effective dimension", number(stats.number("d_eff")), f"d_eff, of {dimension}")
