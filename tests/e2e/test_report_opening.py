@@ -130,7 +130,9 @@ def test_the_card_tells_of_ties_and_of_rough_timings(paying, tmp_path):
         file.create_group("plan/ties/0000").attrs.update(ranks=1, method="sgd")
         file.create_group("warnings/0000").attrs.update(code="noisy_timings", message="")
     (advice,) = recommendations(*system_of(path))
-    assert advice.detail.endswith("rank. Within the intervals, the best might instead be 1 rank.")
+    assert advice.detail.endswith(
+        "as on 1 rank. Within the intervals, the best might instead be 1 rank."
+    )
     assert advice.doubt == "This is rough: the timings are noisy."
 
 
